@@ -1,0 +1,1 @@
+"""Churn, payment and play styles from game logs."""

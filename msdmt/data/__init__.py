@@ -1,0 +1,1 @@
+"""From a game description and raw files to logs, snapshots, labels and splits."""

@@ -1,0 +1,1 @@
+"""Baselines, the deployable predictor, and metrics."""

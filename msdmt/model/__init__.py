@@ -1,0 +1,1 @@
+"""The MSDMT network and its training loop, on NumPy arrays."""

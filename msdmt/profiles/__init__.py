@@ -1,0 +1,1 @@
+"""Play styles from frequent event sequences."""

@@ -1,0 +1,48 @@
+"""One look for every figure, and the step from a figure to a block of the page."""
+
+import warnings
+from base64 import b64encode
+from collections.abc import Callable
+from functools import wraps
+from io import BytesIO
+from typing import Any, ParamSpec
+
+from matplotlib import cycler, rc_context
+from matplotlib.figure import Figure
+
+from msdmt.report.page import Chart
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#6b7785", "#c9bb1f"]
+
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "figure.constrained_layout.use": True,
+    "font.family": ["DejaVu Sans", "sans-serif"],
+    "font.size": 9,
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # the browser draws text, so names in any script show
+    "svg.hashsalt": "msdmt",
+    "text.parse_math": False,  # `$` in a user's name is a dollar sign
+}
+
+P = ParamSpec("P")
+
+
+def chart(draw: Callable[P, tuple[Figure, str]]) -> Callable[P, Chart]:
+    """Turn a function that returns a figure (at most 11 inches wide) and a caption into a block."""
+
+    @wraps(draw)
+    def block(*args: P.args, **kwargs: P.kwargs) -> Chart:
+        svg = BytesIO()
+        with rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure, caption = draw(*args, **kwargs)
+            figure.savefig(svg, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
+        image = f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
+        return Chart(caption=caption, image=image)
+
+    return block

@@ -1,0 +1,96 @@
+"""A report as plain data, which renders to HTML, Prefect artifacts and the terminal alike.
+
+Every string is text: renderers escape it, so none may hold markup.
+"""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import BaseModel, Field
+
+
+class Text(BaseModel):
+    kind: Literal["text"] = "text"
+    text: str
+    tone: Literal["plain", "verdict", "warning", "aside"] = "plain"
+
+
+class Bullets(BaseModel):
+    kind: Literal["bullets"] = "bullets"
+    lines: list[str]
+
+
+class Link(BaseModel):
+    kind: Literal["link"] = "link"
+    text: str
+    file: str
+    """Relative to the report."""
+    about: str = ""
+
+
+class Table(BaseModel):
+    kind: Literal["table"] = "table"
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    labels: int = 1
+    """How many leading columns are words; the rest are aligned as numbers."""
+    bold: list[tuple[int, int]] = []
+    """(row, column) of cells to stress."""
+    note: str = ""
+    main: bool = False
+    """Also printed in the terminal."""
+
+
+class Chart(BaseModel):
+    kind: Literal["chart"] = "chart"
+    caption: str
+    """What the figure shows, in a sentence or two."""
+    image: str
+    """A `data:` address; see `charts.chart`."""
+
+
+Block = Annotated[Text | Bullets | Link | Table | Chart, Field(discriminator="kind")]
+
+
+class Section(BaseModel):
+    title: str
+    blocks: list[Block]
+
+
+class Page(BaseModel):
+    title: str
+    simulated: list[str]
+    """The games on this page whose data is simulated."""
+    real: list[str]
+    """The games on this page whose data is the user's own."""
+    sections: list[Section]
+
+    @property
+    def provenance(self) -> str:
+        simulated = f"Simulated data: {', '.join(self.simulated)}. It describes no real players."
+        real = f"Real logs, not simulated: {', '.join(self.real)}."
+        return " ".join([simulated] * bool(self.simulated) + [real] * bool(self.real))
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for section in self.sections for block in section.blocks]
+
+    def html(self) -> str:
+        templates = Environment(
+            loader=PackageLoader("msdmt.report", "."),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        return templates.get_template("page.html").render(page=self)
+
+    def save(self, folder: Path) -> None:
+        (folder / "report.html").write_text(self.html(), encoding="utf-8")
+        (folder / ".page.json").write_text(self.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls.model_validate_json((folder / ".page.json").read_bytes())

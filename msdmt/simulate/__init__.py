@@ -1,0 +1,1 @@
+"""Simulated games, which write the same raw logs that a studio brings."""
