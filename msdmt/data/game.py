@@ -1,0 +1,202 @@
+"""game.yaml: where a game's files are, and what their columns mean."""
+
+import glob
+import re
+from datetime import date, time
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
+
+from msdmt.settings import Settings, parse, read_yaml
+
+
+def _texts(value: Any) -> list[Any]:
+    """One value or several, with YAML's booleans and dates spelled as files spell them."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return [str(each).lower() if isinstance(each, bool | date) else each for each in values]
+
+
+Texts = Annotated[list[str], BeforeValidator(_texts)]
+Days = Annotated[int, Field(ge=1, le=3660)]
+
+
+class Windows(Settings):
+    observe: Annotated[int, Field(ge=1, le=366)] = 7
+    """Days before the cutoff that features see."""
+    cohort: Days = 3
+    """Players active in this many days before the cutoff are the cohort."""
+    label: Days = 7
+    """Days from the cutoff on that churn and payment are measured over."""
+    social: Days = 180
+    """Days before the cutoff in which a tie counts."""
+
+
+class Table(Settings):
+    path: str
+    """A file, folder or glob of CSV, Parquet or JSON Lines, gzipped or not."""
+    where: dict[str, Texts] = Field(default_factory=dict)
+    """Keep the rows in which each of these columns has one of the given values."""
+    exclude: dict[str, Texts] = Field(default_factory=dict)
+    """Leave out the rows in which any of these columns has one of the given values."""
+    time_format: str | None = None
+    """A strftime pattern, or epoch_s, epoch_ms, epoch_us or epoch_ns. Default: detected."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of numbers written as text. Default: detected."""
+    id: str | None = None
+    """A column that identifies a row, so that repeats count once."""
+
+
+class Events(Table):
+    player: str
+    time: str
+    event: str | None = None
+    """The event's name. Without it, all events are of one type."""
+    session: str | None = None
+    """Default: a new session starts after 30 minutes without an event."""
+    character: str | None = None
+    end: str | None = None
+    """When the event ended, for rows that span time."""
+    modifiers: Texts = Field(default_factory=list)
+    """Columns that qualify an event in profiles, such as difficulty."""
+
+
+class Payments(Table):
+    player: str
+    time: str
+    amount: str
+    """Negative for a refund."""
+    quantity: str | None = None
+    scale: PositiveFloat = 1.0
+    """Multiplies every amount: 0.01 for cents, 0.000001 for micros."""
+    currency: str | None = None
+    rates: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """What one unit of each currency is worth in the currency of the results."""
+    until: date | None = None
+    """The export is complete before this game day. Default: judged from its last payment."""
+
+    @model_validator(mode="after")
+    def _rates_need_currency(self) -> Self:
+        if self.rates and not self.currency:
+            raise ValueError("`rates` needs `currency`, the column that holds their keys.")
+        return self
+
+
+class Portrait(Table):
+    player: str
+    day: str | None = None
+    """The game day that a row sums up."""
+    columns: Texts | None = None
+    """The columns to use as features. Default: all the others."""
+    fixed: bool = False
+    """Declares that a table with no `day` was already so before every cutoff."""
+
+    @model_validator(mode="after")
+    def _dated(self) -> Self:
+        _require_date(self.day, self.fixed, "day")
+        return self
+
+
+class Relation(Table):
+    source: str | None = None
+    target: str | None = None
+    player: str | None = None
+    group: str | None = None
+    """Players who share a value of this column are tied to each other."""
+    time: str | None = None
+    weight: str | None = None
+    directed: bool = False
+    """Whether a tie from a to b differs from one from b to a, in the statistics."""
+    fixed: bool = False
+    """Declares that a table with no `time` was already so before every cutoff."""
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        given = [key for key in ("source", "target", "player", "group") if getattr(self, key)]
+        if given not in (["source", "target"], ["player", "group"]):
+            raise ValueError("name either `source` and `target`, or `player` and `group`.")
+        _require_date(self.time, self.fixed, "time")
+        return self
+
+
+def _require_date(column: str | None, fixed: bool, key: str) -> None:
+    if column is None and not fixed:
+        raise ValueError(
+            f"with no `{key}` column, this table can leak what happened after the cutoff. "
+            f"Add `{key}`, or `fixed: true` if all of it was known before every cutoff."
+        )
+    if column is not None and fixed:
+        raise ValueError(f"`fixed` is for a table with no `{key}`. Remove one of the two.")
+
+
+class Game(Settings):
+    format_version: Literal[1] = 1
+    name: str = "game"
+    """Default: the file's name, or its folder's if the file is game.yaml."""
+    simulated: bool = False
+    """Marks every result as simulated."""
+    truth: str | None = None
+    """A simulated game's true probabilities: a glob of Parquet files."""
+    timezone: str = "UTC"
+    """Of game days, and of timestamps that carry no zone."""
+    day_start: time = time(0)
+    """The local time at which a game day starts."""
+    until: date | None = None
+    """Only game days before this are read. Default: the last event's day."""
+    lag_days: Annotated[int, Field(ge=0, le=366)] = 0
+    """For exports that keep filling in: moves the default `until` back."""
+    windows: Windows = Field(default_factory=Windows)
+    events: Events
+    payments: Payments | None = None
+    portrait: Portrait | None = None
+    relations: dict[str, Relation] = Field(default_factory=dict)
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            return ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            same = [zone for zone in available_timezones() if zone.lower() == name.lower()]
+            if not same:
+                raise ValueError(f"unknown zone {name!r}. Use a name like Asia/Tokyo.") from None
+            return same[0]
+
+    @field_validator("day_start", mode="before")
+    @classmethod
+    def _clock_time(cls, value: Any) -> time:
+        clock = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(:00)?", str(value))
+        if not clock:
+            raise ValueError(f'{value!r} is not a time of day. Write it like "08:00".')
+        return time(int(clock[1]), int(clock[2]))
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """Every table that the game has, by its key in game.yaml."""
+        main = {"events": self.events, "payments": self.payments, "portrait": self.portrait}
+        relations = {f"relations.{name}": table for name, table in self.relations.items()}
+        return {key: table for key, table in {**main, **relations}.items() if table}
+
+
+def load_game(path: str | Path) -> Game:
+    """Read a game.yaml, or the one in a folder. Its paths become absolute."""
+    path = Path(path).expanduser().absolute()
+    if path.is_dir():
+        path /= "game.yaml"
+    name = path.resolve().parent.name if path.stem == "game" else path.stem
+    values = parse(Game, {"name": name} | read_yaml(path), path).model_dump()
+    tables = [values["events"], values["payments"], values["portrait"]]
+    for table in filter(None, [*tables, *values["relations"].values()]):
+        table["path"] = _absolute(table["path"], path.parent)
+    if values["truth"]:
+        values["truth"] = _absolute(values["truth"], path.parent)
+    return Game.model_validate(values)
+
+
+def _absolute(pattern: str, folder: Path) -> str:
+    """Brackets in the folder's name, or in an existing file's, are not part of the glob."""
+    path = Path(pattern).expanduser()
+    if (folder / path).exists():
+        return glob.escape(str(folder / path))
+    return str(glob.escape(str(folder)) / path)
