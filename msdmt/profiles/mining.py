@@ -1,0 +1,117 @@
+"""Frequent sequential patterns: exactly those of CM-SPAM, grown one step at a time.
+
+Each place where a pattern ends is one integer, `pattern << bits | position`. Sorting these
+brings a pattern's places together, sequence by sequence, so support is a count of changes.
+"""
+
+from fractions import Fraction
+from itertools import count
+from math import ceil
+
+import numpy as np
+
+from msdmt.errors import InputError
+from msdmt.profiles.sequences import Pattern, Sequences, changes, following
+from msdmt.profiles.settings import Mining
+
+MOST_PATTERNS = 50_000
+MOST_STEPS = 400
+MOST_PLACES = 60_000_000
+"""Candidate places held at once, or four per step of the input if that is more."""
+
+
+def mine(sequences: Sequences, settings: Mining) -> dict[Pattern, int]:
+    """Each frequent pattern with the number of sequences that hold it, shortest first."""
+    needed = threshold(settings.min_support, int(np.count_nonzero(sequences.lengths)))
+    names = sequences.names
+    parts = [_Places(part) for _, part in sequences.parts() if len(part.steps)]
+    found: dict[Pattern, int] = {}
+    level: list[Pattern] = [()]
+    total = 0
+    for length in count(1):
+        keys, supports = _frequent(parts, needed)
+        if not len(keys):
+            break
+        total += len(keys)
+        if total > MOST_PATTERNS:
+            raise _explosion(f"More than {MOST_PATTERNS:,} patterns are frequent", needed, length)
+        level = [(*level[key // len(names)], names[key % len(names)]) for key in keys.tolist()]
+        if length > MOST_STEPS:
+            raise InputError(
+                f"Frequent patterns pass the limit of {MOST_STEPS} steps; one ends in "
+                f"{level[0][-1]!r}. Set activities.collapse_repeats to count a run of one event "
+                "once, or set mining.max_length."
+            )
+        if length >= settings.min_length:
+            found.update(zip(level, supports.tolist(), strict=True))
+        if length == settings.max_length:
+            break
+        parts = [part for part in parts if part.keep(keys)]
+        room = max(MOST_PLACES, 4 * len(sequences.steps))
+        if settings.gap and sum(part.ways(settings.gap) for part in parts) > room:
+            raise _explosion(f"Patterns match in more than {room:,} places", needed, length + 1)
+        for part in parts:
+            part.grow(settings.gap)
+    return found
+
+
+def threshold(share: float, sequences: int) -> int:
+    """The least support. The share is read as a decimal, so that 0.07 of 100 is 7."""
+    return max(1, ceil(Fraction(str(share)) * sequences))
+
+
+def _frequent(parts: list["_Places"], needed: int) -> tuple[np.ndarray, np.ndarray]:
+    tallies = np.hstack([np.empty((2, 0), np.int64), *(part.tally() for part in parts)])
+    keys, inverse = np.unique(tallies[0], return_inverse=True)
+    supports = np.bincount(inverse, tallies[1]).astype(np.int64)
+    return keys[supports >= needed], supports[supports >= needed]
+
+
+def _explosion(problem: str, needed: int, length: int) -> InputError:
+    return InputError(
+        f"{problem}, which is the limit, when a pattern needs to be in {needed:,} of the "
+        f"sessions. Raise mining.min_support, lower mining.gap, or set mining.max_length "
+        f"to {max(length - 1, 1)} or less."
+    )
+
+
+class _Places:
+    """Where this level's candidates end in one part. A candidate's key is `parent, step`."""
+
+    def __init__(self, part: Sequences) -> None:
+        self.steps, self.lasts, self.width = part.steps, part.lasts(), len(part.names)
+        self.bits = len(part.steps).bit_length()
+        self.places = part.steps.astype(np.int64) << self.bits | np.arange(len(part.steps))
+        self.places.sort()
+
+    def ends(self) -> np.ndarray:
+        return self.places & ((1 << self.bits) - 1)
+
+    def tally(self) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates seen here, and the number of sequences that hold each."""
+        keys = self.places >> self.bits
+        first = changes(keys)
+        starts = np.flatnonzero(first)
+        self.keys, self.runs = keys[starts], np.diff(starts, append=len(keys))
+        first |= changes(self.lasts[self.ends()])
+        return self.keys, np.add.reduceat(first, starts, dtype=np.int32)
+
+    def keep(self, frequent: np.ndarray) -> bool:
+        """Drop infrequent candidates and number the rest. False if none is left here."""
+        numbers = np.searchsorted(frequent, self.keys)
+        kept = frequent.take(numbers, mode="clip") == self.keys
+        self.places = self.places[np.repeat(kept, self.runs)]
+        self.places += np.repeat((numbers - self.keys)[kept] << self.bits, self.runs[kept])
+        return bool(kept.any())
+
+    def ways(self, gap: int) -> int:
+        ends = self.ends()
+        return int(np.minimum(self.lasts[ends] - ends, gap + 1).sum())
+
+    def grow(self, gap: int) -> None:
+        which, ends = following(self.ends(), self.lasts, gap)
+        keys = (self.places[which] >> self.bits) * self.width + self.steps[ends]
+        self.places = keys << self.bits | ends
+        self.places.sort()
+        if gap:
+            self.places = self.places[changes(self.places)]

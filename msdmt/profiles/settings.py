@@ -1,0 +1,81 @@
+"""What to profile: the period, the activity map and how patterns are mined."""
+
+from datetime import date
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from msdmt.settings import Settings
+
+
+class Activities(Settings):
+    """How raw events become the steps of a session."""
+
+    map: dict[str, list[str]] = {}
+    """Each activity with the raw events that mean it."""
+    others: Literal["keep", "drop"] = "keep"
+    """Whether events that the map does not name are activities of their own."""
+    ignore: list[str] = []
+    """Raw events to leave out, such as heartbeats."""
+    modifiers: list[str] | None = None
+    """Which of game.yaml's `events.modifiers` tell steps apart. Default: all."""
+    collapse_repeats: bool = False
+    """Count a run of one step as a single step."""
+    session_gap: float = Field(30, gt=0)
+    """Minutes of silence that end a session, where the logs name no session."""
+
+    @model_validator(mode="after")
+    def _one_meaning_each(self) -> Self:
+        meaning = dict.fromkeys(self.ignore, "ignore")
+        for activity, events in self.map.items():
+            for event in events:
+                if meaning.setdefault(event, activity) != activity:
+                    raise ValueError(
+                        f"{event!r} is under both {meaning[event]!r} and {activity!r}. Keep one."
+                    )
+        return self
+
+
+class Mining(Settings):
+    """Which patterns count as frequent."""
+
+    min_support: float = Field(0.01, gt=0, le=1)
+    """The share of sessions that must hold a pattern."""
+    min_length: int = Field(2, ge=1)
+    """The fewest steps in a pattern."""
+    max_length: int | None = Field(None, ge=1)
+    """The most steps in a pattern. Default: as long as they stay frequent."""
+    gap: int = Field(0, ge=0)
+    """How many other steps may come between two steps of a pattern. SPMF's max gap less one."""
+
+    @model_validator(mode="after")
+    def _lengths_in_order(self) -> Self:
+        if self.max_length and self.max_length < self.min_length:
+            raise ValueError("max_length is below min_length. Raise it.")
+        return self
+
+
+class ProfileSettings(Settings):
+    """Find play styles in a period of the logs, or apply saved ones to it."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    from_: date | None = Field(None, alias="from")
+    """The first game day to profile. Default: the first of the logs."""
+    to: date | None = None
+    """The last game day to profile, included. Default: the last of the logs."""
+    cutoff: date | None = None
+    """Where churn and spend are measured from. Default: as late as the period and logs allow."""
+    activities: Activities = Activities()
+    mining: Mining = Mining()
+    designers: Path | None = None
+    """The designers' file: patterns to keep, the clustering, names and merges."""
+    model: Path | None = None
+    """Saved profiles to apply instead of finding new ones."""
+
+    @model_validator(mode="after")
+    def _period_in_order(self) -> Self:
+        if self.from_ and self.to and self.to < self.from_:
+            raise ValueError(f"`to` ({self.to}) is before `from` ({self.from_}). Swap them.")
+        return self
