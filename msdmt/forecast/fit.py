@@ -1,0 +1,44 @@
+"""The record of one method on one split, from which every table is computed."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+PREDICTED = ("churn_probability", "pay_probability", "expected_payment")
+
+
+@dataclass(frozen=True)
+class Fit:
+    validation: pl.DataFrame
+    test: pl.DataFrame
+    """Both: player, the labels churned and payment, and those of `PREDICTED` that it predicts."""
+    sources: str
+    """What the method read, in words."""
+    curves: dict[str, list[tuple[int, float, float]]] = field(default_factory=dict)
+    """Per network: epoch, training loss and validation loss."""
+
+    def save(self, folder: Path) -> None:
+        self.validation.write_parquet(folder / "validation.parquet")
+        self.test.write_parquet(folder / "test.parquet")
+        (folder / "fit.json").write_text(
+            json.dumps({"sources": self.sources, "curves": self.curves})
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(
+            pl.read_parquet(folder / "validation.parquet", glob=False),
+            pl.read_parquet(folder / "test.parquet", glob=False),
+            **json.loads((folder / "fit.json").read_text()),
+        )
+
+
+def beside(
+    labels: pl.DataFrame, chosen: np.ndarray, predicted: dict[str, np.ndarray]
+) -> pl.DataFrame:
+    """The rows of `labels` in the mask `chosen`, with their predictions."""
+    return labels.filter(chosen).with_columns(pl.Series(k, v) for k, v in predicted.items())

@@ -1,0 +1,118 @@
+"""Encoders: each turns one source of a mini-batch into a vector per player."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from msdmt.model.inputs import Batch
+from msdmt.model.lookup import convolve_days
+from msdmt.model.settings import NetworkSettings
+
+
+def _tensor(array: np.ndarray, module: nn.Module) -> Tensor:
+    return torch.as_tensor(array, device=next(module.parameters()).device)
+
+
+def _event_embedding(tokens: int, width: int) -> nn.Embedding:
+    embedding = nn.Embedding(tokens, width)
+    nn.init.zeros_(embedding.weight[0])  # an event never seen in training must not be noise
+    return embedding
+
+
+class PortraitLSTM(nn.Module):
+    def __init__(self, features: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.width = settings.portrait_units
+        self.lstm = nn.LSTM(features, self.width, batch_first=True)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.lstm(_tensor(batch.portrait, self))[0][:, -1]
+
+
+class PortraitCNN(nn.Module):
+    def __init__(self, features: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.width = 2 * settings.portrait_units
+        self.convolution = nn.Conv1d(features, settings.portrait_units, 3, padding=1)
+
+    def forward(self, batch: Batch) -> Tensor:
+        days = self.convolution(_tensor(batch.portrait, self).transpose(1, 2)).relu()
+        # Pooling alone could not tell a rising week from a falling one.
+        return torch.cat([days.mean(dim=2), days[:, :, -1]], dim=1)
+
+
+class DayCNN(nn.Module):
+    """Sums a convolution over each day's events."""
+
+    def __init__(self, tokens: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.width = settings.filters
+        self.embedding = _event_embedding(tokens, settings.embedding)
+        self.convolution = nn.Conv1d(settings.embedding, self.width, settings.kernel)
+
+    def forward(self, tokens: np.ndarray, lengths: np.ndarray) -> Tensor:
+        return convolve_days(self.embedding, self.convolution, tokens, lengths)
+
+
+class DayLSTM(nn.Module):
+    """Sums an LSTM's states over each day's events."""
+
+    def __init__(self, tokens: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.width = settings.day_units
+        self.embedding = _event_embedding(tokens, settings.embedding)
+        self.lstm = nn.LSTM(settings.embedding, self.width)
+
+    def forward(self, tokens: np.ndarray, lengths: np.ndarray) -> Tensor:
+        # Torch's fused kernel takes no packed sequences on a CPU. So run dense stretches of
+        # time, carrying the state, and drop the shortest days each time that enough have ended.
+        order = np.argsort(-lengths, kind="stable")
+        starts, lengths = (lengths.cumsum() - lengths)[order], lengths[order]
+        sums = self.embedding.weight.new_zeros(len(lengths), self.width)
+        state, step, running = None, 0, len(lengths)
+        while running:
+            steps = np.arange(step, lengths[running * 3 // 4])[:, None]
+            stretch = tokens.take(starts[:running] + steps, mode="clip").astype(np.int64)
+            events = self.embedding.weight.index_select(0, _tensor(stretch.ravel(), self))
+            outputs, state = self.lstm(events.view(*stretch.shape, -1), state)
+            real = _tensor((steps < lengths[:running]).astype(np.float32), self)
+            sums[:running] += (outputs * real[:, :, None]).sum(dim=0)
+            step += len(steps)
+            running = int((lengths > step).sum())
+            state = (state[0][:, :running], state[1][:, :running])
+        return sums[_tensor(order.argsort(), self)]
+
+
+class Behavior(nn.Module):
+    """An LSTM over days, each the mean of a day encoder's outputs, or zeros if empty."""
+
+    def __init__(self, day: DayCNN | DayLSTM, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.width = settings.behavior_units
+        self.day = day
+        self.lstm = nn.LSTM(day.width + 1, self.width, batch_first=True)
+
+    def days(self, batch: Batch) -> Tensor:
+        lengths = _tensor(batch.day_lengths.astype(np.float32), self)[:, :, None]
+        played = batch.day_lengths > 0
+        sums = lengths.new_zeros(*played.shape, self.day.width)
+        if played.any():
+            sums[_tensor(played, self)] = self.day(batch.tokens, batch.day_lengths[played])
+        # A mean hides how long the day was, so that is passed on beside it.
+        return torch.cat([sums / lengths.clamp(min=1), lengths.log1p()], dim=2)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.lstm(self.days(batch))[0][:, -1]
+
+
+class Identity(nn.Module):
+    """The identity matrix as node features: a learned vector for each known player."""
+
+    def __init__(self, players: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.width = settings.graph_units
+        self.shared = nn.Parameter(0.1 * torch.randn(self.width))
+        self.own = nn.Parameter(torch.zeros(players, self.width))
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.shared + self.own.index_select(0, _tensor(batch.identities, self))

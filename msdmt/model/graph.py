@@ -1,0 +1,92 @@
+"""Two GCN layers, over the whole graph or over a mini-batch's neighbourhood."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+from torch_geometric.nn import GCNConv
+from torch_geometric.nn.conv.gcn_conv import gcn_norm
+
+
+class Graph:
+    """A normalised adjacency, and the last known encoding of every player on it."""
+
+    def __init__(self, ties: sparse.csr_array, device: torch.device) -> None:
+        self.device = device
+        looped = (ties + sparse.eye_array(ties.shape[0], format="csr")).astype(np.float32)
+        edges = torch.as_tensor(np.stack(looped.tocoo().coords), dtype=torch.int64)
+        looped.data = gcn_norm(edges, num_nodes=ties.shape[0], add_self_loops=False)[1].numpy()
+        self.weights = looped
+        self.adjacency = _csr(looped, device)
+
+    def remember(self, encodings: Tensor) -> None:
+        self.encodings = encodings.clone()
+        self.gathered = self.adjacency @ encodings
+
+    def around(self, rows: np.ndarray, encodings: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Take in new encodings of `rows`. Return the adjacency from them to their neighbours,
+        its transpose, and those neighbours' rows of `adjacency @ encodings`."""
+        ties = self.weights[rows]
+        near, columns = np.unique(ties.indices, return_inverse=True)
+        block = sparse.csr_array((ties.data, columns, ties.indptr), (len(rows), len(near)))
+        outward, inward = _csr(block, self.device), _csr(block.T.tocsr(), self.device)
+        own, near = (
+            torch.as_tensor(i, dtype=torch.int64, device=self.device) for i in (rows, near)
+        )
+        # The graph is symmetric, so the same block says whose sums the new encodings change.
+        change = _Product.apply(inward, outward, encodings - self.encodings[own])
+        gathered = change.add_(self.gathered.index_select(0, near))
+        self.encodings[own] = encodings.detach()
+        self.gathered.index_copy_(0, near, gathered.detach())
+        return outward, inward, gathered
+
+
+class GCN(nn.Module):
+    def __init__(self, features: int, units: int) -> None:
+        super().__init__()
+        self.first = _SymmetricConv(features, units, normalize=False)
+        self.second = _SymmetricConv(units, units, normalize=False)
+
+    def forward(self, encodings: Tensor, graph: Graph) -> Tensor:
+        hidden = self.first(encodings, graph.adjacency).relu()
+        return self.second(hidden, graph.adjacency).relu()
+
+    def step(self, encodings: Tensor, graph: Graph, rows: np.ndarray) -> Tensor:
+        """`forward` for `rows` alone, reading everyone else's encoding from the graph's memory.
+
+        The cost follows the batch's ties, not the size of the graph.
+        """
+        outward, inward, gathered = graph.around(rows, encodings)
+        hidden = nn.functional.linear(gathered, self.first.lin.weight, self.first.bias).relu_()
+        gathered = _Product.apply(outward, inward, hidden)
+        return nn.functional.linear(gathered, self.second.lin.weight, self.second.bias).relu()
+
+
+class _SymmetricConv(GCNConv):
+    def message_and_aggregate(self, adj_t: Tensor, x: Tensor) -> Tensor:
+        return _Product.apply(adj_t, adj_t, x)
+
+
+class _Product(torch.autograd.Function):
+    """Sparse times dense. Autograd would sort the matrix into its transpose at every step."""
+
+    @staticmethod
+    def forward(ctx: Any, matrix: Tensor, transpose: Tensor, dense: Tensor) -> Tensor:
+        ctx.transpose = transpose
+        return matrix @ dense
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, None, Tensor]:
+        return None, None, ctx.transpose @ grad
+
+
+def _csr(matrix: sparse.csr_array, device: torch.device) -> Tensor:
+    indices = (torch.as_tensor(i, dtype=torch.int32) for i in (matrix.indptr, matrix.indices))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
+        return torch.sparse_csr_tensor(
+            *indices, torch.as_tensor(matrix.data), size=matrix.shape, check_invariants=False
+        ).to(device)

@@ -1,0 +1,84 @@
+"""MSDMT: encode each source, fuse by attention, spread over the graph, predict."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from msdmt.model.encoders import Behavior, DayCNN, DayLSTM, Identity, PortraitCNN, PortraitLSTM
+from msdmt.model.graph import GCN, Graph
+from msdmt.model.inputs import Batch, Encoding, Inputs
+from msdmt.model.settings import NetworkSettings, Sources
+
+_PORTRAIT = {"lstm": PortraitLSTM, "cnn": PortraitCNN}
+_DAY = {"lstm": DayLSTM, "cnn_lstm": DayCNN}
+_HEAD_UNITS = 64
+_PREDICTED_AT_ONCE = 512
+
+
+class Network(nn.Module):
+    """`heads` holds each head's number of outputs; they are returned side by side."""
+
+    def __init__(
+        self, sources: Sources, encoding: Encoding, settings: NetworkSettings, heads: Sequence[int]
+    ) -> None:
+        super().__init__()
+        self.sources, self.encoding = sources, encoding
+        encoders = []
+        if sources.portrait:
+            encoders.append(_PORTRAIT[sources.portrait](len(encoding.mean), settings))
+        if sources.behavior:
+            day = _DAY[sources.behavior](len(encoding.vocabulary) + 1, settings)
+            encoders.append(Behavior(day, settings))
+        if sources.graph_only:
+            encoders.append(Identity(len(encoding.players) + 1, settings))
+        self.encoders = nn.ModuleList(encoders)
+        self.attention = nn.ModuleList(nn.Linear(encoder.width, 1) for encoder in encoders)
+
+        width = sum(encoder.width for encoder in encoders)
+        self.gcn = GCN(width, settings.graph_units) if sources.relation else None
+        # An identity passed straight to the heads would only memorise labels.
+        self.skip = not self.gcn or (settings.skip and not sources.graph_only)
+        width = width * self.skip + settings.graph_units * bool(self.gcn)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.heads = nn.ModuleList(
+            nn.Sequential(nn.Linear(width, _HEAD_UNITS), nn.ReLU(), nn.Linear(_HEAD_UNITS, outputs))
+            for outputs in heads
+        )
+        self.offset = nn.Buffer(torch.zeros(sum(heads)))
+
+    def encode(self, batch: Batch) -> Tensor:
+        parts = [encoder(batch) for encoder in self.encoders]
+        scores = [score(part) for score, part in zip(self.attention, parts, strict=True)]
+        weights = torch.stack(scores).softmax(dim=0)
+        return torch.cat([weight * part for weight, part in zip(weights, parts, strict=True)], 1)
+
+    def decide(self, own: Tensor, social: Tensor | None) -> Tensor:
+        seen = [own] * self.skip + ([] if social is None else [social])
+        features = self.dropout(torch.cat(seen, dim=1))
+        return torch.cat([head(features) for head in self.heads], dim=1) + self.offset
+
+    def forward(self, inputs: Inputs, graph: Graph | None, rows: np.ndarray) -> Tensor:
+        """Outputs for a training mini-batch."""
+        if self.gcn and graph and self.sources.graph_only:
+            # Identities learn only as neighbours, so they cannot be read from memory.
+            everyone = self.encode(inputs.batch(np.arange(len(inputs))))
+            return self.decide(everyone[rows], self.gcn(everyone, graph)[rows])
+        own = self.encode(inputs.batch(rows))
+        return self.decide(own, self.gcn.step(own, graph, rows) if self.gcn and graph else None)
+
+    @torch.no_grad()
+    def infer(self, inputs: Inputs, graph: Graph | None, rows: np.ndarray) -> Tensor:
+        """Exact outputs for `rows`, with no dropout. Refreshes the graph's memory."""
+        self.eval()
+        needed = np.arange(len(inputs)) if graph else rows
+        batches = np.split(needed, range(_PREDICTED_AT_ONCE, len(needed), _PREDICTED_AT_ONCE))
+        own = torch.cat([self.encode(inputs.batch(batch)) for batch in batches])
+        if not (self.gcn and graph):
+            return self.decide(own, None)
+        graph.remember(own)
+        return self.decide(own[rows], self.gcn(own, graph)[rows])
+
+    def graph_of(self, inputs: Inputs) -> Graph | None:
+        return None if inputs.graph is None else Graph(inputs.graph, self.offset.device)

@@ -1,0 +1,103 @@
+"""The one training loop, and prediction."""
+
+import math
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from msdmt.data.snapshot import Snapshot
+from msdmt.model.inputs import Encoding
+from msdmt.model.network import Network
+from msdmt.model.objective import Objective
+from msdmt.model.settings import NetworkSettings, Sources, TrainingSettings
+
+_FEWEST_STEPS = 16
+_WHOLE_GRAPH_STEPS = 4
+
+
+class Epoch(NamedTuple):
+    number: int
+    training_loss: float
+    validation_loss: float
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Everything that training may see. Test players are not in it, even as neighbours."""
+
+    snapshot: Snapshot
+    targets: np.ndarray
+    """[players, 2]: churned, payment."""
+    validation: np.ndarray
+    """Mask of the players who only choose the epoch."""
+
+
+def train(
+    examples: Examples,
+    sources: Sources,
+    objective: Objective,
+    sizes: NetworkSettings,
+    settings: TrainingSettings,
+    seed: int = 0,
+    device: str = "cpu",
+    on_epoch: Callable[[Epoch], None] = lambda epoch: None,
+) -> tuple[Network, list[Epoch]]:
+    """Return the network at its best validation loss, and the curve. `on_epoch` may raise."""
+    torch.manual_seed(seed)
+    shuffler = np.random.default_rng(seed)
+    training, validation = np.flatnonzero(~examples.validation), np.flatnonzero(examples.validation)
+    encoding = Encoding.fit(examples.snapshot, ~examples.validation, sources, sizes.vocabulary)
+    inputs = encoding.apply(examples.snapshot, sources)
+    targets = torch.as_tensor(examples.targets, dtype=torch.float32, device=device)
+    network = Network(sources, encoding, sizes, objective.heads).to(device)
+    network.offset.copy_(objective.prior(targets[training]))
+    optimiser = torch.optim.AdamW(
+        network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+    )
+    graph = network.graph_of(inputs)
+    if graph:
+        network.infer(inputs, graph, validation)
+
+    curve: list[Epoch] = []
+    for number in range(1, settings.epochs + 1):
+        network.train()
+        total = targets.new_zeros(())
+        order = shuffler.permutation(training)
+        for rows in np.array_split(order, _steps(len(order), sources, settings)):
+            loss = objective.loss(network(inputs, graph, rows), targets[rows])
+            optimiser.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
+            optimiser.step()
+            total += loss.detach() * len(rows)
+        loss = objective.loss(network.infer(inputs, graph, validation), targets[validation])
+        curve.append(Epoch(number, total.item() / len(order), loss.item()))
+        if not math.isfinite(sum(curve[-1])):
+            raise FloatingPointError(
+                f"Training diverged in epoch {number}. Lower training.learning_rate."
+            )
+        on_epoch(curve[-1])
+        best = min(curve, key=lambda epoch: epoch.validation_loss)
+        if best.number == number:
+            weights = deepcopy(network.state_dict())
+        elif number - best.number >= settings.patience:
+            break
+    network.load_state_dict(weights)
+    return network, curve
+
+
+def predict(network: Network, snapshot: Snapshot, chosen: np.ndarray | None = None) -> np.ndarray:
+    """The heads' outputs for the players in the mask `chosen`, by default everyone."""
+    inputs = network.encoding.apply(snapshot, network.sources)
+    rows = np.arange(len(inputs)) if chosen is None else np.flatnonzero(chosen)
+    return network.infer(inputs, network.graph_of(inputs), rows).double().cpu().numpy()
+
+
+def _steps(players: int, sources: Sources, settings: TrainingSettings) -> int:
+    if sources.graph_only:  # each step covers the whole graph, so their number must not grow
+        return min(players, _WHOLE_GRAPH_STEPS)
+    return min(players, max(_FEWEST_STEPS, math.ceil(players / settings.batch_size)))
