@@ -1,0 +1,108 @@
+"""One server's life: who played on which day, in what state of mind."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from msdmt.simulate.state import (
+    CHANCES,
+    LEAVING,
+    WARM_UP,
+    State,
+    Traits,
+    advance,
+    buy_chance,
+    play_chance,
+    populate,
+    zest,
+)
+from msdmt.simulate.world import WINDOWS, World
+
+PILOT = 4000
+LARGEST_SHARE = 0.1
+"""No circle or neighbourhood takes more of a server than this, however small the server."""
+
+
+@dataclass(frozen=True)
+class Diary:
+    """A row for each day that a player played, ordered by player and day."""
+
+    player: np.ndarray
+    day: np.ndarray
+    zest: np.ndarray
+    boredom: np.ndarray
+    fortune: np.ndarray
+    leaving: np.ndarray
+    buy_chance: np.ndarray
+    purchases: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.day)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(**{name: values[rows] for name, values in vars(self).items()})
+
+    def running_total(self, values: np.ndarray) -> np.ndarray:
+        """Each player's sum of `values` up to and including each row."""
+        total = np.cumsum(values)
+        return total - (total - values)[np.searchsorted(self.player, self.player)]
+
+    def active(self, start: int, stop: int) -> np.ndarray:
+        return np.unique(self.player[(self.day >= start) & (self.day < stop)])
+
+    def cohort(self, cutoff: int) -> np.ndarray:
+        return self.active(cutoff - WINDOWS["cohort"], cutoff)
+
+
+@dataclass(frozen=True)
+class History:
+    traits: Traits
+    diary: Diary
+    """Warm-up included: its days are negative."""
+    mornings: dict[int, State]
+    """The hidden state at each weekly cutoff."""
+
+    @cached_property
+    def logged(self) -> Diary:
+        return self.diary.take(self.diary.day >= 0)
+
+
+def live(world: World, players: int, rng: Generator) -> History:
+    """A server with about `players` counted players. A pilot finds how many accounts it takes."""
+    pilot = _run(world, PILOT, PILOT // 10, rng).diary
+    everyone = world.counted == "everyone"
+    found = pilot.active(0, world.days) if everyone else pilot.cohort(latest_cutoff(world))
+    accounts = round(players * PILOT / max(len(found), PILOT / 25))
+    return _run(world, accounts, round(max(players / world.circle_size, 1 / LARGEST_SHARE)), rng)
+
+
+def latest_cutoff(world: World) -> int:
+    """The last one whose label window is complete."""
+    return world.days - WINDOWS["label"]
+
+
+def _run(world: World, accounts: int, circles: int, rng: Generator) -> History:
+    state = populate(world, accounts, circles, rng)
+    pages, mornings = [], {}
+    for day in range(-WARM_UP, world.days):
+        who = np.flatnonzero(rng.random(accounts) < play_chance(world, state)[0])
+        chance = buy_chance(world, state)[0, who]
+        page = Diary(
+            player=who,
+            day=np.full(len(who), day),
+            zest=zest(world, state)[0, who],
+            boredom=state.boredom[0, who],
+            fortune=state.fortune[0, who],
+            leaving=state.status[0, who] == LEAVING,
+            buy_chance=chance,
+            purchases=rng.binomial(CHANCES, chance),
+        )
+        pages.append(vars(page))
+        state = advance(world, state, rng)
+        if state.day in world.cutoffs:
+            mornings[state.day] = state
+    diary = Diary(**{name: np.concatenate([page[name] for page in pages]) for name in pages[0]})
+    return History(state.traits, diary.take(np.argsort(diary.player, kind="stable")), mornings)
