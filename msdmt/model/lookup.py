@@ -95,8 +95,8 @@ class _Convolve(torch.autograd.Function):
             # A last row of zeros is the gradient at padding.
             grad = outputs.new_empty(count + 1, filters)
             grad[count] = 0
-            torch.index_select(sums_grad[chunk.days], 0, day_of, out=grad[:count])
-            grad[:count] *= outputs.sign()
+            real = torch.index_select(sums_grad[chunk.days], 0, day_of, out=grad[:count])
+            torch.ops.aten.threshold_backward(real, outputs, 0, grad_input=real)  # ReLU's
             output_at = np.full(chunk.size, count, np.int32)
             output_at[chunk.positions] = np.arange(count)
             # A row of the table collects from the outputs that had its token under its tap.
