@@ -1,4 +1,4 @@
-# A mobile action game, sized like the ACT data of Zhao and others (2020). Its content is invented.
+# A mobile action game, sized like the ACT data of Zhao and others. Its content is invented.
 players: 32843
 until: 2019-12-09
 timezone: Asia/Shanghai
@@ -6,8 +6,8 @@ day_length: 272.8
 sessions: 2.4
 pace: 18
 closing: logout
-lifecycle: {arrivals: 0.06, engagement: -0.5, spread: 2.8, departure: -5.5, novice: 5}
-economy: {prices: [6, 30, 68, 128, 328, 648], appetite: -5.6}
+lifecycle: {arrivals: 0.045, engagement: -0.3, spread: 1.8, departure: -4, novice: 4, farewell: 0.3, lapse: 0.7}
+economy: {prices: [6, 30, 68, 128, 328, 648], appetite: -4.85}
 
 circle_size: 30
 relations:

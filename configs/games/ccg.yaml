@@ -1,4 +1,4 @@
-# A collectible card game, sized like the CCG data of Zhao and others (2020). Its content is invented.
+# A collectible card game, sized like the CCG data of Zhao and others. Its content is invented.
 players: 28380
 until: 2019-12-09
 timezone: Asia/Shanghai
@@ -6,8 +6,8 @@ day_length: 179.4
 sessions: 2.2
 pace: 14
 closing: logout
-lifecycle: {arrivals: 0.1, engagement: -1, spread: 3.5, departure: -5.5, novice: 6}
-economy: {prices: [6, 18, 30, 68, 128, 328], appetite: -6}
+lifecycle: {arrivals: 0.065, engagement: -0.3, spread: 2.9, departure: -4.2, novice: 7, farewell: 0.4, lapse: 0.6}
+economy: {prices: [6, 18, 30, 68, 128, 328], appetite: -5.45}
 
 circle_size: 104
 relations:

@@ -32,13 +32,13 @@ class Routine(Settings):
 
     steps: list[str] = Field(min_length=1)
     """Event names, in order. `{}` stands for the variant."""
-    variants: list[str] = Field([""], min_length=1)
+    variants: list[str] = Field(default=[""], min_length=1)
     """Maps, cards or the like, most popular first. Each run uses one."""
     follows: Literal["level", "vip"] | None = None
     """Choose the variant by the player's progress, not by popularity."""
     weight: PositiveFloat = 1
     """How often it is chosen, against the other routines."""
-    tilt: dict[Trait, Annotated[float, Field(ge=-20, le=20)]] = {}
+    tilt: dict[Trait, Annotated[float, Field(ge=-20, le=20)]] = Field(default_factory=dict)
     """Added to the log of the weight, times the trait, which runs from 0 to 1."""
     trigger: Literal["purchase", "level_up"] | None = None
     """Run once each time this happens, and never by choice."""
@@ -64,11 +64,11 @@ class Style(Settings):
     """Its weight among the players in the first month."""
     length: PositiveFloat = 1
     """Multiplies the length of its sessions."""
-    routines: dict[str, PositiveFloat] = {}
+    routines: dict[str, PositiveFloat] = Field(default_factory=dict)
     """Multiplies the weights of these routines."""
-    modifiers: dict[str, dict[str, PositiveFloat]] = {}
+    modifiers: dict[str, dict[str, PositiveFloat]] = Field(default_factory=dict)
     """Multiplies the weights of these modifier values."""
-    moves: dict[str, Share] = {}
+    moves: dict[str, Share] = Field(default_factory=dict)
     """The chance of taking up each other style when a month begins."""
 
     @model_validator(mode="after")

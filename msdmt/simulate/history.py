@@ -17,11 +17,12 @@ from msdmt.simulate.state import (
     buy_chance,
     play_chance,
     populate,
-    zest,
 )
 from msdmt.simulate.world import WINDOWS, World
 
-PILOT = 4000
+ATTEMPTS = 8
+MOST_ACCOUNTS = 100
+"""For each counted player."""
 LARGEST_SHARE = 0.1
 """No circle or neighbourhood takes more of a server than this, however small the server."""
 
@@ -32,7 +33,7 @@ class Diary:
 
     player: np.ndarray
     day: np.ndarray
-    zest: np.ndarray
+    engagement: np.ndarray
     boredom: np.ndarray
     fortune: np.ndarray
     leaving: np.ndarray
@@ -71,12 +72,25 @@ class History:
 
 
 def live(world: World, players: int, rng: Generator) -> History:
-    """A server with about `players` counted players. A pilot finds how many accounts it takes."""
-    pilot = _run(world, PILOT, PILOT // 10, rng).diary
-    everyone = world.counted == "everyone"
-    found = pilot.active(0, world.days) if everyone else pilot.cohort(latest_cutoff(world))
-    accounts = round(players * PILOT / max(len(found), PILOT / 25))
-    return _run(world, accounts, round(max(players / world.circle_size, 1 / LARGEST_SHARE)), rng)
+    """A server with about `players` counted players. Attempts find how many accounts it takes."""
+    circles = round(max(players / world.circle_size, 1 / LARGEST_SHARE))
+    accounts, opened, found = 3 * players, 0, 0
+    best: tuple[int, History] | None = None
+    for _ in range(ATTEMPTS):
+        history = _run(world, accounts, circles, rng)
+        everyone = history.diary.active(0, world.days)
+        counted = (
+            everyone if world.counted == "everyone" else history.diary.cohort(latest_cutoff(world))
+        )
+        miss = abs(len(counted) - players)
+        if best is None or miss < best[0]:
+            best = miss, history
+        if miss <= 0.015 * players:
+            break
+        opened, found = opened + accounts, found + len(counted)
+        accounts = round(players * opened / max(found, opened / MOST_ACCOUNTS))
+    assert best
+    return best[1]
 
 
 def latest_cutoff(world: World) -> int:
@@ -88,12 +102,12 @@ def _run(world: World, accounts: int, circles: int, rng: Generator) -> History:
     state = populate(world, accounts, circles, rng)
     pages, mornings = [], {}
     for day in range(-WARM_UP, world.days):
-        who = np.flatnonzero(rng.random(accounts) < play_chance(world, state)[0])
+        who = np.flatnonzero(rng.random(accounts) < play_chance(state)[0])
         chance = buy_chance(world, state)[0, who]
         page = Diary(
             player=who,
             day=np.full(len(who), day),
-            zest=zest(world, state)[0, who],
+            engagement=state.engagement[0, who],
             boredom=state.boredom[0, who],
             fortune=state.fortune[0, who],
             leaving=state.status[0, who] == LEAVING,

@@ -50,7 +50,7 @@ def make_progress(world: World, history: History, rng: Generator) -> Progress:
     prices, chances = np.array(world.economy.prices), price_chances(world, traits.wealth)
     bought = np.repeat(np.arange(len(diary)), diary.purchases)
     amounts = prices[pick(chances[diary.player[bought]], rng)]
-    effort = np.exp(1.1 * np.tanh((diary.zest - 2) / 4) + rng.normal(0, 0.45, len(diary)))
+    effort = np.exp(1.1 * np.tanh((diary.engagement - 2) / 4) + rng.normal(0, 0.45, len(diary)))
     effort /= effort[logged].mean() if logged.any() else 1
 
     # A veteran's life before the warm-up is summed up in one draw.

@@ -22,6 +22,10 @@ PLAYING, LEAVING, LAPSED, GONE = range(4)
 MEMORY = np.array([0.9, 0.97, 0.9, 0.9], np.float32)[:, None, None]
 MOOD_MEMORY = 0.93
 FORTUNE_MEMORY = 0.85
+EROSION = 0.15
+"""Each day, pressure wears engagement down by this much,"""
+URGE = 2.0
+"""and adds this much to the log-odds of stopping."""
 
 
 def sigmoid(x: np.ndarray) -> np.ndarray:
@@ -55,7 +59,7 @@ class State:
 
     @property
     def engagement(self) -> np.ndarray:
-        return self.traits.engagement + 0.6 * self.drift[0]
+        return self.traits.engagement + 0.5 * self.drift[0]
 
     @property
     def wealth(self) -> np.ndarray:
@@ -110,14 +114,9 @@ def populate(world: World, size: int, circles: int, rng: Generator) -> State:
     )
 
 
-def zest(world: World, state: State) -> np.ndarray:
-    """The log-odds of playing today, for a player who has not stopped."""
-    return state.engagement - 0.6 * world.effects.contagion * state.gloom[:, state.traits.circle]
-
-
-def play_chance(world: World, state: State) -> np.ndarray:
+def play_chance(state: State) -> np.ndarray:
     present = (state.status <= LEAVING) & (state.traits.arrival <= state.day)
-    chance = sigmoid(zest(world, state) + np.float32(2) * (state.status == LEAVING))
+    chance = sigmoid(state.engagement + np.float32(2) * (state.status == LEAVING))
     return np.maximum(chance * present, state.traits.arrival == state.day)
 
 
@@ -128,29 +127,32 @@ def buy_chance(world: World, state: State) -> np.ndarray:
 
 
 def advance(world: World, state: State, rng: Generator) -> State:
-    """The next morning."""
-    status = _next_status(world, state, rng)
+    """The next morning. The planted signals act only through `pressure`."""
+    pressure = (
+        world.effects.trend * state.frustration
+        + world.effects.order * state.boredom
+        + world.effects.contagion * state.gloom[:, state.traits.circle]
+    )
+    pressure *= state.traits.arrival <= state.day
+    status = _next_status(world, state, pressure, rng)
     shock = rng.standard_normal(state.drift.shape, np.float32)
+    drift = MEMORY * state.drift + np.sqrt(1 - MEMORY**2) * shock
+    drift[0] -= EROSION * pressure
     return replace(
         state,
         day=state.day + 1,
         status=status,
-        drift=MEMORY * state.drift + np.sqrt(1 - MEMORY**2) * shock,
+        drift=drift,
         fortune=FORTUNE_MEMORY * state.fortune - 0.3 * state.frustration,
         gloom=_next_gloom(state, status, rng),
     )
 
 
-def _next_status(world: World, state: State, rng: Generator) -> np.ndarray:
-    life, effects, traits = world.lifecycle, world.effects, state.traits
+def _next_status(world: World, state: State, pressure: np.ndarray, rng: Generator) -> np.ndarray:
+    life, traits = world.lifecycle, state.traits
     tenure = (state.day - traits.arrival).astype(np.float32)
-    pressure = (
-        effects.trend * state.frustration
-        + effects.order * state.boredom
-        + effects.contagion * state.gloom[:, traits.circle]
-    )
     settled = life.departure + life.novice * np.exp(-np.abs(tenure) / 7) - 0.4 * traits.wealth
-    odds = settled + 1.3 * pressure - 0.35 * (state.engagement - life.engagement)
+    odds = settled + URGE * pressure - 0.2 * (traits.engagement - life.engagement)
     stop = sigmoid(odds) * (tenure >= 0) * (state.status == PLAYING)
     draw = rng.random(stop.shape, np.float32)
     lapsed = state.status == LAPSED
@@ -173,6 +175,7 @@ def _next_gloom(state: State, status: np.ndarray, rng: Generator) -> np.ndarray:
         np.bincount(place[rows], minlength=futures * circles).reshape(futures, circles)
         for rows in (playing, playing & (status != PLAYING))
     )
-    losses = (stopped / (members + 5) - 0.03).astype(np.float32)
+    usual = stopped.sum(axis=1, keepdims=True) / np.maximum(members.sum(axis=1, keepdims=True), 1)
+    losses = ((stopped - usual * members) / (members + 5)).astype(np.float32)
     shock = rng.standard_normal(state.gloom.shape, np.float32)
     return MOOD_MEMORY * state.gloom + (1 - MOOD_MEMORY**2) ** 0.5 * shock + 0.7 * losses

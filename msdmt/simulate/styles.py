@@ -15,7 +15,7 @@ from msdmt.simulate.world import World
 def plant_styles(world: World, accounts: int, rng: Generator) -> np.ndarray:
     """[months, players]: indices into the world's styles."""
     moves = np.array([[s.moves.get(to, 0.0) for to in world.styles] for s in world.styles.values()])
-    moves += np.diag(1 - moves.sum(axis=1))
+    np.fill_diagonal(moves, moves.diagonal() + 1 - moves.sum(axis=1))
     planted = [_draw(world, accounts, rng)]
     for _ in range(months(world, np.array([world.days - 1]))[0]):
         planted.append(pick(moves[planted[-1]], rng))

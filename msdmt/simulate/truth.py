@@ -37,7 +37,7 @@ def _roll_out(world: World, state: State, rng: Generator) -> tuple[np.ndarray, n
     absent, bought = np.ones_like(future.fortune), np.zeros_like(future.fortune)
     for ahead in range(WINDOWS["label"]):
         future = advance(world, future, rng) if ahead else future
-        chance = play_chance(world, future)
+        chance = play_chance(future)
         absent *= 1 - chance
         bought += chance * CHANCES * buy_chance(world, future)
     churn, purchases = np.ones(accounts), np.zeros(accounts)

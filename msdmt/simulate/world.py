@@ -36,7 +36,7 @@ class Effects(Settings):
 class Lifecycle(Settings):
     """How players come, play and go."""
 
-    arrivals: float = Field(0.02, ge=0, le=1)
+    arrivals: float = Field(default=0.02, ge=0, le=1)
     """Newcomers each day, as a share of the players who were there at the start."""
     engagement: Logit = 1.5
     """The typical player's log-odds of playing on a day."""
@@ -50,14 +50,16 @@ class Lifecycle(Settings):
     """The share of those who stop who first spend their hoard."""
     lapse: Share = 0.4
     """The share of the rest who only take a break."""
-    comeback: float = Field(0.08, ge=0, le=0.9)
+    comeback: float = Field(default=0.08, ge=0, le=0.9)
     """The daily chance that a break ends."""
 
 
 class Economy(Settings):
     """What players buy."""
 
-    prices: list[PositiveFloat] = Field([0.99, 4.99, 9.99, 19.99, 49.99, 99.99], min_length=1)
+    prices: list[PositiveFloat] = Field(
+        default=[0.99, 4.99, 9.99, 19.99, 49.99, 99.99], min_length=1
+    )
     """The price points, cheapest first. Wealthy players choose dearer ones."""
     appetite: Logit = -4
     """The typical player's log-odds of buying, at each of a day's few chances."""
@@ -67,45 +69,45 @@ class World(Settings):
     """A simulated game."""
 
     name: str
-    players: int = Field(2000, ge=20, le=100_000_000)
+    players: int = Field(default=2000, ge=20, le=100_000_000)
     """How many players to aim for."""
     counted: Literal["cohort", "everyone"] = "cohort"
     """Whom `players` counts: the cohort at the latest labelled cutoff, or all in the logs."""
-    server_size: int = Field(2000, ge=20, le=5000)
+    server_size: int = Field(default=2000, ge=20, le=5000)
     """The most of those players on one server."""
-    days: int = Field(35, ge=14, le=366)
+    days: int = Field(default=35, ge=14, le=366)
     until: date = date(2020, 1, 6)
     """The day after the last one logged."""
     timezone: str = "UTC"
-    seed: int = Field(0, ge=0)
-    rollouts: int = Field(64, ge=1, le=1000)
+    seed: int = Field(default=0, ge=0)
+    rollouts: int = Field(default=64, ge=1, le=1000)
     """Futures simulated from each weekly cutoff to find the truth."""
     effects: Effects = Effects()
     lifecycle: Lifecycle = Lifecycle()
     economy: Economy = Economy()
-    circle_size: float = Field(30, ge=2)
+    circle_size: float = Field(default=30, ge=2)
     """Counted players in a circle of friends, and at most a tenth of the server."""
-    relations: dict[FileName, Relation] = {}
-    day_length: float = Field(100, ge=2, le=2000)
+    relations: dict[FileName, Relation] = Field(default_factory=dict)
+    day_length: float = Field(default=100, ge=2, le=2000)
     """Mean events on a day of play."""
-    sessions: float = Field(2, ge=1, le=6)
+    sessions: float = Field(default=2, ge=1, le=6)
     """Mean sessions on a day of play."""
-    pace: float = Field(15, ge=0.1, le=3600)
+    pace: float = Field(default=15, ge=0.1, le=3600)
     """Mean seconds between events."""
     opening: str = "login"
     """The first event of every session."""
     closing: str | None = None
     """The last event of every session."""
-    characters: int = Field(1, ge=1, le=100)
+    characters: int = Field(default=1, ge=1, le=100)
     """Characters per player. With more than one, events name the character."""
     routines: dict[str, Routine] = Field(min_length=1, max_length=100)
-    modifiers: dict[str, Modifier] = {}
-    styles: dict[str, Style] = Field({"ordinary": Style(share=1)}, min_length=1)
-    overlap: float = Field(0.1, ge=0, le=0.25)
+    modifiers: dict[str, Modifier] = Field(default_factory=dict)
+    styles: dict[str, Style] = Field(default={"ordinary": Style(share=1)}, min_length=1)
+    overlap: float = Field(default=0.1, ge=0, le=0.25)
     """The mean share of a player's sessions that are played in a second style."""
-    quirks: NonNegativeFloat = Field(0.3, le=3)
+    quirks: NonNegativeFloat = Field(default=0.3, le=3)
     """How much the weight of a routine differs between players of one style."""
-    portrait: dict[str, Column] = {}
+    portrait: dict[str, Column] = Field(default_factory=dict)
 
     @property
     def shards(self) -> int:
