@@ -2,18 +2,18 @@
 players: 32843
 until: 2019-12-09
 timezone: Asia/Shanghai
-day_length: 272.8
+day_length: 265
 sessions: 2.4
 pace: 18
 closing: logout
 lifecycle: {arrivals: 0.045, engagement: -0.3, spread: 1.8, departure: -4, novice: 4, farewell: 0.3, lapse: 0.7}
-economy: {prices: [6, 30, 68, 128, 328, 648], appetite: -4.85}
+economy: {prices: [6, 30, 68, 128, 328, 648], appetite: -4.93}
 
 circle_size: 30
 relations:
   chat: {degree: 10.365, inside: 0.65, directed: true, weighted: true}
   friend: {degree: 8.585, inside: 0.85, directed: true}
-  team: {degree: 145.54, inside: 0.5, weighted: true}
+  team: {degree: 145.54, inside: 0.25, weighted: true}
 
 routines:
   tutorial:

@@ -2,14 +2,14 @@
 players: 28380
 until: 2019-12-09
 timezone: Asia/Shanghai
-day_length: 179.4
+day_length: 171.5
 sessions: 2.2
 pace: 14
 closing: logout
-lifecycle: {arrivals: 0.065, engagement: -0.3, spread: 2.9, departure: -4.2, novice: 7, farewell: 0.4, lapse: 0.6}
-economy: {prices: [6, 18, 30, 68, 128, 328], appetite: -5.45}
+lifecycle: {arrivals: 0.06, engagement: 0, spread: 3.3, departure: -4.4, novice: 7.5, farewell: 0.45, lapse: 0.6}
+economy: {prices: [6, 18, 30, 68, 128, 328], appetite: -5.5}
 
-circle_size: 104
+circle_size: 75
 relations:
   guild: {}
 

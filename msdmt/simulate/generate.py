@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from msdmt.settings import write_yaml
+from msdmt.errors import InputError
+from msdmt.settings import read_yaml, write_yaml
 from msdmt.simulate.events import event_blocks, payments_table
 from msdmt.simulate.history import live
 from msdmt.simulate.portrait import portrait_table
@@ -19,13 +20,14 @@ from msdmt.simulate.sessions import plan_sessions
 from msdmt.simulate.styles import plant_styles, styles_table
 from msdmt.simulate.ties import edges_table, members_table
 from msdmt.simulate.truth import truth_table
-from msdmt.simulate.world import DAY_START, WINDOWS, World
+from msdmt.simulate.world import DAY_START, TABLES, WINDOWS, World
 
 IDS_PER_SERVER = 1_000_000
 
 
 def simulate(world: World, folder: Path) -> Path:
     """Write the whole game under `folder`, and return the path of its game.yaml."""
+    _make_room(world, Path(folder))
     for index in range(world.shards):
         write_shard(world, index, folder)
     return write_game(world, folder)
@@ -73,6 +75,17 @@ def write_game(world: World, folder: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_yaml(game, path)
     return path
+
+
+def _make_room(world: World, folder: Path) -> None:
+    """Clear an earlier simulation, whose other servers would join this one. Touch nothing else."""
+    game, tables = folder / "game.yaml", [folder / name for name in (*TABLES, *world.relations)]
+    if game.is_file() and read_yaml(game).get("simulated"):
+        for table in tables:
+            for shard in table.glob("[0-9]*.parquet"):
+                shard.unlink()
+    elif taken := [path for path in (game, *tables) if path.exists()]:
+        raise InputError(f"{taken[0]} is in the way. Simulate into a new folder.")
 
 
 def _tables(world: World, index: int) -> Iterator[tuple[str, pl.DataFrame | pl.LazyFrame]]:

@@ -27,7 +27,7 @@ def session_styles(
 ) -> np.ndarray:
     """Mostly the player's own style. Each player has a second, which takes a personal share."""
     accounts = planted.shape[1]
-    second, share = _draw(world, accounts, rng), rng.uniform(0, 2 * world.overlap, accounts)
+    second, share = _draw(world, accounts, rng), 2 * world.overlap * rng.random(accounts)
     strays = rng.random(len(player)) < share[player]
     return np.where(strays, second[player], planted[months(world, day), player])
 

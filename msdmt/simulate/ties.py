@@ -41,8 +41,8 @@ def edges_table(
         source, target = diary.player[rows if relation.directed else np.sort(rows, axis=0)]
         return source * accounts + target
 
-    # Newcomers reach out most.
-    outgoing = 1 / np.sqrt(diary.running_total(np.ones(len(diary))))
+    # Meetings recur all through a player's life, but lasting ties are mostly made early.
+    outgoing = diary.running_total(np.ones(len(diary))) ** (0 if relation.weighted else -0.5)
     met, reached = np.empty((2, 0), np.int64), np.empty(0, np.int64)
     for _ in range(ROUNDS):
         if len(reached) >= wanted:
@@ -54,6 +54,7 @@ def edges_table(
         counted = np.flatnonzero(counts[met].all(axis=0))
         reached = counted[pl.Series(pair(met[:, counted])).arg_unique().to_numpy()]
     met = met[:, : np.sort(reached)[wanted]] if len(reached) > wanted else met
+    met = met[:, np.isin(diary.player, history.logged.player)[met].all(axis=0)]
 
     time = day_starts(world, diary.day[met[0]]) + rng.integers(2 * HOUR, 16 * HOUR, met.shape[1])
     source, target = diary.player[met]

@@ -15,6 +15,8 @@ from msdmt.simulate.content import Column, Measure, Modifier, Relation, Routine,
 
 DAY_START = time(8)
 WINDOWS = {"observe": 7, "cohort": 3, "label": 7, "social": 180}
+TABLES = ("events", "payments", "portrait", "truth", "styles")
+"""The folders of a simulated game, beside one for each relation."""
 Strength = Annotated[float, Field(ge=0, le=5)]
 Logit = Annotated[float, Field(ge=-20, le=20)]
 FileName = Annotated[str, Field(pattern=r"^[\w-]+$")]
@@ -73,7 +75,7 @@ class World(Settings):
     """How many players to aim for."""
     counted: Literal["cohort", "everyone"] = "cohort"
     """Whom `players` counts: the cohort at the latest labelled cutoff, or all in the logs."""
-    server_size: int = Field(default=2000, ge=20, le=5000)
+    server_size: int = Field(default=2000, ge=20, le=3000)
     """The most of those players on one server."""
     days: int = Field(default=35, ge=14, le=366)
     until: date = date(2020, 1, 6)
@@ -150,7 +152,7 @@ class World(Settings):
         _forbid("routine", self.routines, get_args(Measure))
         _forbid("modifier", self.modifiers, ["player", "time", "event", "session", "character"])
         _forbid("portrait column", self.portrait, ["player", "day"])
-        _forbid("relation", self.relations, ["events", "payments", "portrait", "truth", "styles"])
+        _forbid("relation", self.relations, TABLES)
         if all(routine.trigger for routine in self.routines.values()):
             raise ValueError("every routine has a trigger. Add one that players can choose.")
         return self
