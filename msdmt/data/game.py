@@ -41,11 +41,30 @@ class Table(Settings):
     exclude: dict[str, Texts] = Field(default_factory=dict)
     """Leave out the rows in which any of these columns has one of the given values."""
     time_format: str | None = None
-    """A strftime pattern, or epoch_s, epoch_ms, epoch_us or epoch_ns. Default: detected."""
+    """A strftime pattern, epoch_s, epoch_ms, epoch_us, epoch_ns or excel. Default: detected."""
+    encoding: str | None = None
+    """Of text files, such as cp1252. Default: detected."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark of numbers written as text. Default: detected."""
     id: str | None = None
     """A column that identifies a row, so that repeats count once."""
+
+    @field_validator("time_format")
+    @classmethod
+    def _known_format(cls, name: str | None) -> str | None:
+        names = ("epoch_s", "epoch_ms", "epoch_us", "epoch_ns", "excel")
+        if name is not None and "%" not in name and name not in names:
+            raise ValueError(f'use a pattern like "%d/%m/%Y %H:%M", or {", ".join(names)}.')
+        return name
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "a".encode(name or "utf-8")
+        except LookupError:
+            raise ValueError(f"unknown encoding {name!r}. Use a name like cp1252.") from None
+        return name
 
 
 class Events(Table):
@@ -73,6 +92,8 @@ class Payments(Table):
     currency: str | None = None
     rates: dict[str, PositiveFloat] = Field(default_factory=dict)
     """What one unit of each currency is worth in the currency of the results."""
+    since: date | None = None
+    """The export is complete from this game day on. Default: judged from its first payment."""
     until: date | None = None
     """The export is complete before this game day. Default: judged from its last payment."""
 
@@ -89,6 +110,8 @@ class Portrait(Table):
     """The game day that a row sums up."""
     columns: Texts | None = None
     """The columns to use as features. Default: all the others."""
+    categories: dict[str, Texts] = Field(default_factory=dict)
+    """Text columns, with the values that each get a 0/1 feature."""
     fixed: bool = False
     """Declares that a table with no `day` was already so before every cutoff."""
 
@@ -142,6 +165,8 @@ class Game(Settings):
     """Of game days, and of timestamps that carry no zone."""
     day_start: time = time(0)
     """The local time at which a game day starts."""
+    since: date | None = None
+    """Only game days from this on are read. Default: the first event's day."""
     until: date | None = None
     """Only game days before this are read. Default: the last event's day."""
     lag_days: Annotated[int, Field(ge=0, le=366)] = 0

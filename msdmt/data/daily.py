@@ -1,0 +1,109 @@
+"""A row for each player and day with activity. It looks at nothing outside that day."""
+
+import numpy as np
+import polars as pl
+
+from msdmt.data.days import HOUR, INSTANT, MINUTE, day_starts
+from msdmt.data.game import Game
+
+SESSION_GAP = 30 * MINUTE
+EVENT_FEATURES = [
+    "events",
+    "event_types",
+    "sessions",
+    "minutes",
+    "longest_minutes",
+    "active_hours",
+    "first_hour",
+    "last_hour",
+]
+PAYMENT_FEATURES = ["purchases", "spend"]
+_PAYMENTS = pl.Schema({"player": pl.String, "time": INSTANT, "day": pl.Date, "amount": pl.Float64})
+
+
+def net(amounts: pl.Expr) -> pl.Expr:
+    """The total, floored at zero. Whole millionths add up the same in any order, with no dust."""
+    millionths = (amounts * 1e6).round().cast(pl.Int128).sum()
+    return (millionths.cast(pl.Float64).clip(lower_bound=0) / 1e6).round(6)
+
+
+def summarise(game: Game, events: pl.DataFrame, payments: pl.DataFrame | None) -> pl.DataFrame:
+    """`events` is one shard, in order; `payments` are the same players'."""
+    amount = pl.col("amount")
+    paid = pl.DataFrame(schema=_PAYMENTS)
+    paid = (
+        (paid if payments is None else payments)
+        .group_by("player", "day")
+        .agg(
+            purchases=(amount > 0).sum().cast(pl.Int64),
+            spend=net(amount),
+            refunds=net(-amount.clip(upper_bound=0)),
+            last_paid=pl.col("time").filter(amount > 0).max(),
+        )
+    )
+    daily = _play(game, events).join(paid, on=["player", "day"], how="full", coalesce=True)
+    counts = pl.col(*EVENT_FEATURES, *PAYMENT_FEATURES, "refunds").fill_null(0)
+    daily = daily.select("player", "day", counts, last=pl.max_horizontal("last", "last_paid"))
+    return daily.drop_nulls("last").sort("player", "day")
+
+
+def _changes(values: np.ndarray) -> np.ndarray:
+    changed = np.ones(len(values), bool)
+    changed[1:] = values[1:] != values[:-1]
+    return changed
+
+
+def _distinct(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How many different values each of the groups 0, 1, ... has."""
+    width = int(values.max(initial=0)) + 1
+    kind = np.min_scalar_type((int(groups.max(initial=0)) + 1) * width)
+    pairs = groups.astype(kind) * kind.type(width) + values.astype(kind)
+    pairs.sort()
+    return np.bincount((pairs[_changes(pairs)] // width).astype(np.int64))
+
+
+def _play(game: Game, events: pl.DataFrame) -> pl.DataFrame:
+    player, day, time, event = (
+        events[name].to_physical().to_numpy() for name in ("player", "day", "time", "event")
+    )
+    new_day = _changes(player) | _changes(day)
+    firsts = np.flatnonzero(new_day)
+    counts = np.diff(firsts, append=len(events))
+    group = np.repeat(np.arange(len(firsts), dtype=np.uint32), counts)
+    start = day_starts(game, day[firsts])
+    clock = time - np.repeat(start, counts)
+
+    # How far play has reached. An event's end past its day was not yet known on that day.
+    reach = clock
+    if "end" in events.columns:
+        length = np.repeat(day_starts(game, day[firsts] + 1) - start, counts)
+        lasts = (events["end"] - events["time"]).to_physical().fill_null(0).to_numpy()
+        apart = group * np.int64(48 * HOUR)
+        reach = np.maximum.accumulate(np.clip(clock + lasts, clock, length) + apart) - apart
+    new_spell = new_day.copy()
+    new_spell[1:] |= clock[1:] - reach[:-1] > SESSION_GAP
+    spells = np.flatnonzero(new_spell)
+    minutes = (reach[spells + np.diff(spells, append=len(events)) - 1] - clock[spells]) / MINUTE
+    first_spells = np.flatnonzero(new_day[spells])
+
+    sessions = np.bincount(group[spells])
+    if "session" in events.columns:
+        session = events["session"]
+        rows = np.flatnonzero(new_day | session.ne_missing(session.shift()).to_numpy())
+        ranks = session.gather(rows).rank("dense").fill_null(0).to_numpy()
+        sessions = _distinct(group[rows], ranks)
+    return pl.DataFrame(
+        {
+            "player": events["player"].gather(firsts).cast(pl.String),
+            "day": events["day"].gather(firsts),
+            "events": counts,
+            "event_types": _distinct(group, event),
+            "sessions": sessions,
+            "minutes": np.add.reduceat(minutes, first_spells),
+            "longest_minutes": np.maximum.reduceat(minutes, first_spells),
+            "active_hours": np.bincount(group[new_day | _changes(clock // HOUR)]),
+            "first_hour": clock[firsts] / HOUR,
+            "last_hour": clock[firsts + counts - 1] / HOUR,
+            "last": events["time"].gather(firsts + counts - 1),
+        }
+    )

@@ -1,0 +1,62 @@
+"""The snapshot at a cutoff: portrait, sequences and graphs, from the days before it alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
+from msdmt.data.days import EPOCH, before
+from msdmt.data.graphs import ties_at
+from msdmt.data.labels import active
+from msdmt.data.logs import Logs
+from msdmt.data.sequences import cap_vocabulary, day_sequences
+from msdmt.data.snapshot import Snapshot
+
+
+def derived_features(logs: Logs) -> list[str]:
+    return EVENT_FEATURES + (PAYMENT_FEATURES if logs.game.payments else [])
+
+
+def snapshot_at(logs: Logs, cutoff: date) -> Snapshot:
+    parts = [snapshot_part(logs, cutoff, shard) for shard in range(logs.contents.shards)]
+    return join_parts(logs, cutoff, parts)
+
+
+def snapshot_part(logs: Logs, cutoff: date, shard: int) -> Snapshot:
+    """One shard's players, with no graphs and no cap on the vocabulary."""
+    daily, derived = logs.scan(f"daily-{shard}"), derived_features(logs)
+    players = active(daily, before(cutoff, logs.game.windows.cohort))
+    features = derived + logs.portrait_features
+    portrait = np.zeros((len(players), logs.game.windows.observe, len(features)), np.float32)
+    _fill(portrait[:, :, : len(derived)], daily.select("player", "day", *derived), players, cutoff)
+    if logs.portrait_features:
+        portrait[:, :, len(derived) :] = np.nan
+        _fill(portrait[:, :, len(derived) :], logs.scan(f"portrait-{shard}"), players, cutoff)
+    names, events, lengths = day_sequences(logs, cutoff, shard, players)
+    return Snapshot(players.to_list(), features, portrait, names, events, lengths, graphs={})
+
+
+def join_parts(logs: Logs, cutoff: date, parts: Sequence[Snapshot]) -> Snapshot:
+    """Every shard's part, in any order, as one snapshot with its graphs."""
+    whole = cap_vocabulary(Snapshot.stack(sorted(parts, key=lambda part: part.players[:1])))
+    players = pl.Series(whole.players, dtype=pl.String)
+    graphs = {name: ties_at(logs, name, cutoff, players).pairs() for name in logs.game.relations}
+    return replace(whole, graphs=graphs)
+
+
+def _fill(portrait: np.ndarray, table: pl.LazyFrame, players: pl.Series, cutoff: date) -> None:
+    """Copy a table's rows to their players and days; with no day, to every day."""
+    days = portrait.shape[1]
+    dated = "day" in table.collect_schema()
+    place = pl.col("player").cast(pl.Enum(players), strict=False).to_physical()
+    table = table.filter(before(cutoff, days)) if dated else table
+    rows = table.with_columns(place).drop_nulls("player").collect()
+    values = rows.drop("player", "day", strict=False).cast(pl.Float32).to_numpy()
+    if dated:
+        day = rows["day"].to_physical().to_numpy() - ((cutoff - EPOCH).days - days)
+        portrait[rows["player"].to_numpy(), day] = values
+    else:
+        portrait[rows["player"].to_numpy()] = values[:, None]

@@ -1,0 +1,75 @@
+"""What is particular to the event table: names, order, and ids across shards."""
+
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from msdmt.data.days import game_days
+from msdmt.data.game import Game
+from msdmt.data.read.runs import stable_order
+from msdmt.data.read.tables import Reader
+from msdmt.errors import InputError
+
+ONLY_TYPE = "event"
+UNNAMED = "(unnamed)"
+_SHARDS_PER_PASS = 4
+
+
+def named(batch: pl.DataFrame, reader: Reader) -> pl.DataFrame:
+    if "event" not in batch.columns:
+        return batch.with_columns(event=pl.lit(ONLY_TYPE, pl.Categorical))
+    reader.tally[f"have no event name and are called {UNNAMED}"] += batch["event"].null_count()
+    return batch.with_columns(pl.col("event").fill_null(UNNAMED))
+
+
+def ordered(game: Game, rows: pl.DataFrame) -> pl.DataFrame:
+    """By player, time, event name and then the other columns, with each row's game day."""
+    lead = ["player", "time", "event"]
+    keys = [*lead, *(name for name in rows.columns if name not in lead)]
+    rows = rows.select(keys).rechunk()
+    player, time = (rows[name].to_physical().to_numpy() for name in lead[:2])
+    order = stable_order(player)
+    same, step = np.diff(player[order]) == 0, np.diff(time[order])
+    if np.any(same & (step < 0)):
+        by_time = np.argsort(time)
+        order = by_time[stable_order(player[by_time])]
+        step = np.diff(time[order])
+    # Only rows at the same instant need the slow comparison of every column.
+    tied = np.pad(same & (step == 0), 1)
+    places = np.flatnonzero(tied[1:] | tied[:-1]) if len(rows) else order
+    ties = rows[order[places]].select(pl.arg_sort_by(keys)).to_series().to_numpy()
+    order[places] = order[places][ties]
+    if np.any(order[1:] < order[:-1]):
+        rows = rows[order]
+    return rows.insert_column(2, game_days(game, rows["time"]))
+
+
+def require_some(reader: Reader, players: int) -> None:
+    if not players:
+        why = "; ".join(f"{count:,} {what}" for what, count in reader.tally.items() if count)
+        raise InputError(
+            f"{reader.table.path} gives no events: of {reader.rows:,} rows{why and ', '}{why} "
+            "none is usable. Check the file, and the columns and `where` of `events`."
+        )
+
+
+def require_dates(reader: Reader, last: date) -> None:
+    if last.year < 1973 and not reader.table.time_format:
+        raise InputError(
+            f"{reader.table.path}: column {reader.roles['time']!r} holds no time later than "
+            f"{last}. If it counts seconds, set `time_format: epoch_s`; if it holds a "
+            "spreadsheet's day numbers, `time_format: excel`."
+        )
+
+
+def refuse_shared_ids(reader: Reader, folder: Path, shards: int) -> None:
+    """Each shard has checked its own ids. This finds one that two players share."""
+    if not reader.table.id or shards == 1:
+        return
+    passes = -(-shards // _SHARDS_PER_PASS)
+    paths = [folder / f"events-{number}.arrow" for number in range(shards)]
+    ids = pl.concat(pl.scan_ipc(path, glob=False).select("id") for path in paths)
+    for part in range(passes):
+        reader.refuse_shared(ids.filter(pl.col("id").hash() % passes == part).collect()["id"])

@@ -1,0 +1,40 @@
+"""The payments table, as net amounts in one currency."""
+
+import polars as pl
+
+from msdmt.data.days import INSTANT, game_days
+from msdmt.data.game import Game, Payments
+from msdmt.data.read.tables import Reader
+from msdmt.errors import InputError
+
+LARGEST_AMOUNT = 1e18
+
+
+def read_payments(game: Game, table: Payments, reader: Reader) -> pl.DataFrame:
+    rows = reader.read_all({"player": pl.String, "time": INSTANT, "amount": pl.Float64})
+    amount = rows["amount"] * table.scale
+    if "quantity" in rows.columns:
+        amount *= rows["quantity"]
+    if "currency" in rows.columns:
+        amount *= _rates(table, rows["currency"].cast(pl.String).str.to_uppercase().fill_null(""))
+    if (amount.abs() > LARGEST_AMOUNT).any():
+        raise InputError(
+            f"{table.path}: column {table.amount!r} gives an amount of {amount.abs().max():g}. "
+            "Mend it, or check `payments.scale`."
+        )
+    rows = rows.select(pl.col("player").cast(pl.String), "time", day=game_days(game, rows["time"]))
+    return rows.with_columns(amount=amount).sort("player", "time", "amount")
+
+
+def _rates(table: Payments, currencies: pl.Series) -> pl.Series | float:
+    found = currencies.unique().sort().to_list()
+    if not table.rates and len(found) <= 1:
+        return 1.0
+    rates = {name.upper(): rate for name, rate in table.rates.items()}
+    if missing := [name for name in found if name not in rates]:
+        raise InputError(
+            f"{table.path}: column {table.currency!r} holds {', '.join(map(repr, missing[:20]))}, "
+            "with no rate to add them up by. Give each one in `payments.rates`, "
+            "like {USD: 1, JPY: 0.0067}."
+        )
+    return currencies.replace_strict(rates, return_dtype=pl.Float64)

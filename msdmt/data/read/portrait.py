@@ -1,0 +1,147 @@
+"""The user's daily table, as numbers. No feature depends on another day's rows."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date
+from zlib import crc32
+
+import polars as pl
+
+from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
+from msdmt.data.game import Portrait
+from msdmt.data.read import values
+from msdmt.data.read.nested import fold
+from msdmt.data.read.runs import Runs
+from msdmt.data.read.tables import REPEATS, Reader
+from msdmt.errors import InputError
+
+MAX_FEATURES = 2000
+_TAKEN = {"player", "day", *EVENT_FEATURES, *PAYMENT_FEATURES}
+
+
+@dataclass
+class PortraitReader:
+    table: Portrait
+    reader: Reader
+    notes: list[str] = field(default_factory=list)
+    features: dict[str, str] = field(default_factory=dict)
+    """The name of each feature, by its column in the runs."""
+    _slots: dict[str, str] = field(default_factory=dict)
+    _numbers: Counter[str] = field(default_factory=Counter)
+    _words: Counter[str] = field(default_factory=Counter)
+    _examples: dict[str, str] = field(default_factory=dict)
+
+    def read(self, runs: Runs) -> None:
+        """The features are the columns of the earliest day's files: later ones cannot add any."""
+        earliest, names = date.max, {}
+        for rows, raw in self.reader.batches(others=self.table.columns is None):
+            semicolons = self.reader.semicolons
+            try:
+                decimal = self.table.decimal or values.decimal_mark(raw.values(), semicolons)
+                made = {
+                    name: feature
+                    for column in raw.values()
+                    for name, feature in self._features(column, rows, decimal).items()
+                }
+            except values.BadValue as error:
+                raise InputError(f"{self.reader.path}: {error}") from None
+            slots = {self._slots.setdefault(fold(n), f"f{len(self._slots)}"): n for n in made}
+            if len(self._slots) > MAX_FEATURES:
+                raise InputError(
+                    f"{self.reader.path} gives over {MAX_FEATURES:,} features. "
+                    "List those to use in `portrait.columns`."
+                )
+            runs.add(rows.with_columns(made[name].alias(slot) for slot, name in slots.items()))
+            names = slots | names
+            day = rows.select(pl.min("day")).item() if self.table.day else date.min
+            if day <= earliest:
+                self.features, earliest = (self.features if day == earliest else {}) | slots, day
+        if late := [name for slot, name in names.items() if slot not in self.features]:
+            self.notes.append(
+                f"portrait: left out for being absent from the earliest files: {', '.join(late)}. "
+                "To use them, add them to those files."
+            )
+        self.features = {s: f"portrait.{n}" if n in _TAKEN else n for s, n in self.features.items()}
+        self._judge_text()
+
+    def _features(
+        self, column: pl.Series, rows: pl.DataFrame, decimal: str
+    ) -> dict[str, pl.Series]:
+        name = column.name
+        if column.dtype.is_nested():
+            return {}
+        for declared, options in self.table.categories.items():
+            if fold(declared) == fold(name):
+                text = values.text(column).str.to_lowercase()
+                return {f"{name}={o}": (text == o.lower()).cast(pl.Float32) for o in options}
+        if column.dtype in (pl.Date, pl.Datetime):
+            column = column.cast(pl.String)
+        if column.dtype.is_numeric() or column.dtype.is_temporal():
+            read = column.to_physical() if column.dtype.is_temporal() else column
+        else:
+            read = self._from_text(column, rows, decimal)
+        read = read.cast(pl.Float32)
+        if (infinite := read.is_infinite().fill_null(False)).any():
+            self.reader.tally[f"have an infinite {name!r}, read as unknown"] += int(infinite.sum())
+            read = read.set(infinite, None)  # type: ignore[arg-type]
+        return {name: read.fill_nan(None)}
+
+    def _from_text(self, column: pl.Series, rows: pl.DataFrame, decimal: str) -> pl.Series:
+        """Numbers; true and false; dates as days ago; and other text as a code of its own."""
+        read = values.numbers(column, decimal)
+        if read.null_count() > column.null_count():
+            text = values.present(column).str.to_lowercase()
+            truth = {"true": 1, "false": 0, "yes": 1, "no": 0}
+            dates = text.str.extract(r"^(\d{4}-\d\d-\d\d)").str.to_date("%F", strict=False)
+            today = rows["day"].to_physical() if self.table.day else 0
+            read = pl.select(
+                pl.coalesce(
+                    read,
+                    text.replace_strict(truth, default=None, return_dtype=pl.Float64),
+                    values.numbers(text.str.strip_suffix("%"), decimal) / 100,
+                    today - dates.to_physical(),
+                )
+            ).to_series()
+            words = text.filter(read.is_null()).drop_nulls()
+            if len(words):
+                self._words[column.name] += len(words)
+                self._numbers[column.name] -= len(words)
+                self._examples[column.name] = (
+                    f"{self.reader.path}: column {column.name!r} holds {words[0]!r}"
+                )
+                codes = {word: crc32(word.encode()) / 2**32 for word in words.unique()}
+                read = read.fill_null(text.replace_strict(codes, default=None))
+        self._numbers[column.name] += read.count()
+        return read
+
+    def _judge_text(self) -> None:
+        for name, words in self._words.items():
+            if words < self._numbers[name]:
+                raise InputError(
+                    f"{self._examples[name]} among numbers. Mend it, list the column's values in "
+                    "`portrait.categories`, or leave it out of `portrait.columns`."
+                )
+            self.notes.append(
+                f"portrait: {name!r} is text in {words:,} rows, so each value is read as an "
+                "arbitrary code. List its main values in `portrait.categories` to do better."
+            )
+
+    def tidy(self, rows: pl.DataFrame | None) -> pl.DataFrame:
+        """One shard's rows, in order, with one for each player and day."""
+        key = ["player", "day"] if self.table.day else ["player"]
+        if rows is None:
+            rows = pl.DataFrame(schema={"player": pl.String, "day": pl.Date})
+        absent = [pl.lit(None, pl.Float32).alias(s) for s in self.features if s not in rows.columns]
+        rows = self.reader.without_repeats(rows).with_columns(absent).select(*key, *self.features)
+        if rows.select(key).is_duplicated().any():
+            distinct = rows.unique()
+            self.reader.tally[REPEATS] += len(rows) - len(distinct)
+            rows = distinct
+        if len(clash := rows.filter(rows.select(key).is_duplicated())):
+            player, *day = clash.select(key).sort(key).row(0)
+            raise InputError(
+                f"{self.table.path}: player {player!r} has rows that differ"
+                f"{f' on {day[0]}' if day else ''}. Keep one, or pick one with `portrait.where`."
+            )
+        numbered = (pl.col(slot).alias(f"f{number}") for number, slot in enumerate(self.features))
+        return rows.sort(key).select(*key, *numbered).cast({"player": pl.String})

@@ -1,0 +1,223 @@
+"""Timestamps in their many spellings, read as instants. What is ambiguous is refused."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from msdmt.data.days import DAY, INSTANT, day_starts, game_days
+from msdmt.data.game import Game
+from msdmt.data.read.values import BadValue, present, refuse
+
+_NANOS = {"epoch_s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
+_EXCEL_EPOCH = 25_569
+# Wilder clocks are held to the years 1000 and 9000, where every library can still count.
+_LIMITS = (-354_285 * DAY, 2_567_655 * DAY)
+_QUICK = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d"]
+_QUICK_UTC = ["%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%d %H:%M:%S%.f UTC"]
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_YEAR_LAST = r"^\s*(?<a>\d\d?)[-/.](?<b>\d\d?)[-/.](?<y>\d{4}|\d\d)\b"
+_STAMP = (
+    r"(?x) ^(?<y>\d{4}) [-/.] (?<m>\d\d?) [-/.] (?<d>\d\d?)"
+    r"(?: (?:t|,?\s+) (?<H>\d\d?) : (?<M>\d\d) (?: : (?<S>\d\d) (?:[.,](?<f>\d+))? )?"
+    r"\s* (?<half>[ap]m)? \s* (?<utc>z|utc|gmt)?"
+    r"\s* (?: (?<sign>[+-]) (?<zH>\d\d?) (?: :? (?<zM>\d\d) )? )? (?:\sutc)? )? $"
+)
+_UNREADABLE = "which is no date or time. Mend it, or give its pattern as `time_format`."
+
+
+@dataclass
+class Clock:
+    """Reads one column of one table."""
+
+    game: Game
+    format: str | None
+    column: Callable[[], Iterable[pl.Series]]
+    """All of the column, over every file: one value there may settle the order of dates."""
+
+    def instants(self, values: pl.Series) -> pl.Series:
+        """A bare date is the start of that game day."""
+        if values.dtype.is_temporal() and values.dtype not in (pl.Date, pl.Datetime):
+            refuse(values, values.is_not_null(), _UNREADABLE)
+        if values.dtype in (pl.Date, pl.Datetime):
+            return self._place(values)
+        if values.dtype.is_numeric() and "%" not in (self.format or ""):
+            return self._from_numbers(values)
+        text = present(values)
+        read = self._from_text(text)
+        refuse(text, read.is_null() & text.is_not_null(), _UNREADABLE)
+        return read
+
+    def days(self, values: pl.Series) -> pl.Series:
+        """The game day that each value names. Midnight stands for its date, as in Excel."""
+        distinct = values.unique()
+        times = self.instants(distinct)
+        distinct, times = distinct.filter(times.is_not_null()), times.drop_nulls()
+        days = game_days(self.game, times)
+        for zone in ("UTC", self.game.timezone):
+            wall = times.dt.convert_time_zone(zone)
+            later = (wall.dt.time().to_physical() == 0) & (wall.dt.date() > days)
+            days = wall.dt.date().zip_with(later, days)
+        return values.replace_strict(distinct, days, default=None, return_dtype=pl.Date)
+
+    def _place(self, values: pl.Series) -> pl.Series:
+        """Dates, wall-clock times and zoned times, all as instants."""
+        if values.dtype == pl.Date:
+            days = values.to_physical().clip(_LIMITS[0] // DAY, _LIMITS[1] // DAY)
+            starts = pl.Series(day_starts(self.game, days.fill_null(0).to_numpy()))
+            return starts.set(values.is_null(), None).cast(INSTANT)  # type: ignore[arg-type]
+        micros = _bounded(values.dt.cast_time_unit("us").to_physical())
+        if values.dtype.time_zone or self.game.timezone == "UTC":  # type: ignore[attr-defined]
+            return micros
+        wall = pl.lit(micros.dt.replace_time_zone(None))
+        at, hour_before = (
+            time.dt.replace_time_zone(self.game.timezone, ambiguous="earliest", non_existent="null")
+            for time in (wall, wall - pl.duration(hours=1))
+        )
+        # A time that a clock change skipped is read as by a clock not yet put forward.
+        zoned = pl.coalesce(at, hour_before + pl.duration(hours=1))
+        return pl.select(zoned.dt.convert_time_zone("UTC")).to_series()
+
+    def _from_numbers(self, values: pl.Series) -> pl.Series:
+        if not values.dtype.is_integer():
+            values = values.cast(pl.Float64).fill_nan(None)
+        if self.format == "excel":
+            wall = ((values - _EXCEL_EPOCH) * 86_400_000.0).round().cast(pl.Int64, strict=False)
+            dates = (values - _EXCEL_EPOCH).cast(pl.Int32, strict=False).cast(pl.Date)
+            times = self._place(wall.cast(pl.Datetime("ms")))
+            return self._place(dates) if (values % 1 == 0).all() else times
+        if self.format:
+            return _epoch(values, _NANOS[self.format])
+        size = values.cast(pl.Float64).abs()
+        read = pl.repeat(None, len(values), dtype=INSTANT, eager=True)
+        # 20190301, 201903011200 and 20190301120000 are dates: as epochs they would be absurd.
+        for digits, pattern in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
+            fits = size.is_between(1970 * 10.0 ** (digits - 4), 2100 * 10.0 ** (digits - 4))
+            if fits.any():
+                spelled = values.cast(pl.Int64, strict=False).cast(pl.String)
+                read = self._by_pattern(spelled, pattern).zip_with(fits, read)
+        for limit, nanos in zip((1e11, 1e14, 1e17, float("inf")), _NANOS.values(), strict=True):
+            fits = (size <= limit) & read.is_null()
+            if fits.any():
+                read = _epoch(values, nanos).zip_with(fits, read)
+        return read
+
+    def _by_pattern(self, text: pl.Series, pattern: str) -> pl.Series:
+        timed = any(f"%{code}" in pattern for code in "HIklRTXrcs+")
+        try:
+            parsed = text.str.strptime(
+                pl.Datetime("us") if timed else pl.Date, pattern, strict=False
+            )
+        except pl.exceptions.PolarsError as error:
+            raise BadValue(f"`time_format` {pattern!r} cannot be used: {error}") from None
+        return self._place(parsed.dt.replace_time_zone("UTC") if "%s" in pattern else parsed)
+
+    def _from_text(self, text: pl.Series) -> pl.Series:
+        if self.format and "%" in self.format:
+            return self._by_pattern(text, self.format)
+        read = pl.repeat(None, len(text), dtype=INSTANT, eager=True)
+        steps = [self._from_iso, self._from_digits, self._from_parts]
+        for step in [self._from_digits] if self.format else steps:
+            rows = (read.is_null() & text.is_not_null()).arg_true()
+            if len(rows):
+                read = read.scatter(rows, step(text.gather(rows)))
+        return read
+
+    def _from_digits(self, text: pl.Series) -> pl.Series:
+        whole = self._from_numbers(text.cast(pl.Int64, strict=False))
+        if not whole.has_nulls():
+            return whole
+        rest = self._from_numbers(text.str.replace(",", ".").cast(pl.Float64, strict=False))
+        return whole.zip_with(whole.is_not_null(), rest)
+
+    def _from_iso(self, text: pl.Series) -> pl.Series:
+        """The usual spellings, quickly, going by the first value."""
+        for pattern in _QUICK + _QUICK_UTC:
+            kind = pl.Datetime("us") if "%H" in pattern else pl.Date
+            if not text.head(1).str.strptime(kind, pattern, strict=False).has_nulls():
+                parsed = text.str.strptime(kind, pattern, strict=False, cache=False)
+                parsed = parsed.dt.replace_time_zone("UTC") if pattern in _QUICK_UTC else parsed
+                # 03-04-21 would pass as the year 3.
+                return self._place(parsed).set(text.str.slice(4, 1) != "-", None)  # type: ignore[arg-type]
+        return pl.repeat(None, len(text), dtype=INSTANT, eager=True)
+
+    def _from_parts(self, text: pl.Series) -> pl.Series:
+        """Any other spelling: put the year first, then take the stamp apart."""
+        distinct = text.unique(maintain_order=True)
+        stamp = distinct.str.to_lowercase().str.replace(r"^(\d{4})(\d\d)(\d\d)([t ])", "$1-$2-$3$4")
+        stamp = stamp.str.replace(r"t(\d\d)(\d\d)(\d\d)", "t$1:$2:$3")
+        if stamp.str.contains(_YEAR_LAST).any():
+            stamp = stamp.str.replace(_YEAR_LAST, "$y-$b-$a" if self._day_first else "$y-$a-$b")
+        stamp = _months_as_numbers(stamp)
+        stamp = stamp.str.replace(r"^([789]\d-)", "19$1").str.replace(r"^(\d\d-)", "20$1")
+        hour, sign = pl.col("H").cast(pl.Int64), pl.col("sign")
+        hour -= 12 * ((hour == 12) & pl.col("half").is_not_null())
+        hour += 12 * (pl.col("half").eq_missing("pm") & (hour < 12))
+        day = pl.format("{}-{}-{}", "y", "m", "d")
+        seconds = pl.format("{}.{}", pl.col("S").fill_null("00"), pl.col("f").fill_null("0"))
+        east = pl.col("zH").cast(pl.Int64) * 60 + pl.col("zM").cast(pl.Int64).fill_null(0)
+        parts = stamp.str.extract_groups(_STAMP).struct.unnest()
+        parts = parts.select(
+            date=pl.when(hour.is_null()).then(day.str.to_date("%Y-%m-%d", strict=False)),
+            wall=pl.format("{} {}:{}:{}", day, hour, "M", seconds).str.to_datetime(
+                _QUICK[0], time_unit="us", strict=False
+            ),
+            east=pl.coalesce(
+                pl.when(sign == "-").then(-east).otherwise(east),
+                pl.when(pl.col("utc").is_not_null()).then(0),
+            ),
+        )
+        zoned = (pl.col("wall") - pl.duration(minutes="east")).dt.replace_time_zone("UTC")
+        forms = (parts.select(zoned).to_series(), parts["wall"], parts["date"])
+        read = pl.select(pl.coalesce(self._place(form) for form in forms)).to_series()
+        return text.replace_strict(distinct, read, return_dtype=INSTANT)
+
+    @cached_property
+    def _day_first(self) -> bool:
+        examples: dict[str, str] = {}
+        for values in self.column():
+            text = values.cast(pl.String).str.extract(_YEAR_LAST, 0).drop_nulls().unique().sort()
+            parts = text.str.extract_groups(_YEAR_LAST).struct.unnest().cast(pl.Int32)
+            a, b = parts["a"], parts["b"]
+            for order, rows in (("day", a > 12), ("month", b > 12), ("either", a != b)):
+                if rows.any():
+                    examples.setdefault(order, text.filter(rows)[0])
+        if "day" in examples and "month" in examples:
+            raise BadValue(
+                f"column {values.name!r} holds both {examples['day']!r} and "
+                f"{examples['month']!r}. Export its dates in one order."
+            )
+        if list(examples) == ["either"]:
+            raise BadValue(
+                f"column {values.name!r} holds {examples['either']!r}, which may have the day or "
+                'the month first. Set `time_format`, such as "%d/%m/%Y %H:%M" or "%m/%d/%Y".'
+            )
+        return "day" in examples
+
+
+def _months_as_numbers(stamp: pl.Series) -> pl.Series:
+    """`Mon, 1 March 2021`, `01-Mar-21` and `March 1st, 2021`, as year, month and day."""
+    stamp = stamp.str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+", "")
+    day, month, year = (
+        r"(?<d>\d\d?)(?:st|nd|rd|th)?",
+        r"(?<m>[a-z]{3})[a-z]*",
+        r"(?<y>\d{4}|\d\d)\b",
+    )
+    for first, second in ((day, month), (month, day)):
+        stamp = stamp.str.replace(rf"^{first}[-/. ]+{second}[-/., ]+{year}", "$y-$m-$d")
+    return stamp.str.replace_many(
+        [f"-{name}-" for name in _MONTHS], [f"-{number}-" for number in range(1, 13)]
+    )
+
+
+def _epoch(values: pl.Series, nanos: int) -> pl.Series:
+    if nanos == 1 and values.dtype.is_integer():
+        return _bounded((values // 1000).cast(pl.Int64, strict=False))
+    # Floats count microseconds exactly until the year 2255.
+    micros = (values.cast(pl.Float64) * (nanos / 1000)).round()
+    return micros.clip(*_LIMITS).cast(pl.Int64).cast(INSTANT)
+
+
+def _bounded(micros: pl.Series) -> pl.Series:
+    return micros.clip(*_LIMITS).cast(INSTANT)

@@ -1,0 +1,114 @@
+"""What the text of a cell means: an id, a name or a number."""
+
+from collections.abc import Callable, Iterable
+
+import polars as pl
+
+MISSING = ["", "NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", r"\N", "None", "<NA>"]
+
+_POINT = r"^[+-]?(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][+-]?\d+)?$"
+_COMMA = r"^[+-]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?$"
+_EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+class BadValue(ValueError):
+    """A cell that cannot be read. The table's reader adds which file it is in."""
+
+
+def refuse(values: pl.Series, bad: pl.Series, problem: str) -> None:
+    if bad.any():
+        example = str(values.filter(bad)[0])[:80]
+        raise BadValue(f"column {values.name!r} holds {example!r}, {problem}")
+
+
+def text(values: pl.Series) -> pl.Series:
+    """Trimmed text, null where blank. A whole number is spelled without `.0`."""
+    if values.dtype.is_nested():
+        raise BadValue(f"column {values.name!r} is nested. Name a field in it, with a dot.")
+    if values.dtype.is_integer():
+        return values.cast(pl.String)
+    if values.dtype == pl.Binary:
+        return values.bin.encode("hex")
+    clean = values.cast(pl.String).str.strip_chars().str.normalize("NFC")
+    return clean.str.replace(r"^(-?\d+)\.0+$", "$1").replace("", None)
+
+
+def present(values: pl.Series) -> pl.Series:
+    """Trimmed text, with each way of writing "no value" as null."""
+    clean = values.cast(pl.String).str.strip_chars()
+    return clean.set(clean.is_in(MISSING).fill_null(False), None)  # type: ignore[arg-type]
+
+
+def ids(values: pl.Series) -> pl.Series:
+    lost = "an id whose last digits were lost as a float. Export the ids as text."
+    if values.dtype.is_float():
+        values = values.fill_nan(None)
+        refuse(values, values.abs() >= 2 ** (24 if values.dtype == pl.Float32 else 53), lost)
+    clean = present(text(values))
+    refuse(values, clean.str.contains(r"^-?\d([.,]\d+)?[eE]\+\d+$"), lost)
+    return clean
+
+
+def coded(values: pl.Series, clean: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """`clean(values)` as a categorical, having cleaned each distinct value once."""
+    if values.dtype in (pl.String, pl.Null):
+        values = values.cast(pl.Categorical)
+    distinct = values.unique()
+    cleaned = clean(distinct).cast(pl.Categorical)
+    if values.dtype == pl.Categorical and cleaned.equals(distinct):
+        return values.cast(pl.Categorical)
+    return values.to_physical().replace_strict(distinct.to_physical(), cleaned)
+
+
+def _bare(values: pl.Series) -> pl.Series:
+    """Without currency signs and spacing, and with an accountant's (1.50) as -1.50."""
+    bare = present(values).str.replace_all(r"[\p{Sc}\s'\u{2019}]", "")
+    return bare.str.replace(r"^\((.*)\)$", "-$1").str.replace(r"^\u{2212}", "-")
+
+
+def decimal_mark(columns: Iterable[pl.Series], semicolons: bool) -> str:
+    """The decimal mark that the text columns of one file show."""
+    marked = [
+        _bare(column.filter(column.str.contains(r"[.,]")).unique(maintain_order=True))
+        for column in columns
+        if column.dtype == pl.String
+    ]
+    votes = {".": 0, ",": 0}
+    for values in marked:
+        point, comma = values.str.contains(_POINT), values.str.contains(_COMMA)
+        clear = ~values.str.contains(_EITHER)
+        votes["."] += int((point & clear & values.str.contains(r"\.")).sum())
+        votes[","] += int((comma & clear & values.str.contains(",")).sum())
+    for values in () if any(votes.values()) else marked:
+        refuse(
+            values,
+            values.str.contains(_EITHER) & (values.str.contains(",") | semicolons),
+            'where the mark may set off thousands or decimals. Set `decimal` to "." or ",".',
+        )
+    return "," if votes[","] > votes["."] else "."
+
+
+def numbers(values: pl.Series, decimal: str) -> pl.Series:
+    """Float64, null where a value is missing or no number."""
+    if values.dtype == pl.Float32:  # through text, so that 4.99 stays 4.99
+        values = values.cast(pl.String).cast(pl.Float64)
+    if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
+        return values.cast(pl.Float64).fill_nan(None)
+    if decimal == ".":
+        plain = values.cast(pl.String).cast(pl.Float64, strict=False)
+        if plain.null_count() == values.null_count():
+            return plain.fill_nan(None)
+    bare = _bare(values)
+    pattern, grouping = (_POINT, ",") if decimal == "." else (_COMMA, ".")
+    digits = bare.str.replace_all(grouping, "", literal=True).str.replace(",", ".")
+    read = digits.cast(pl.Float64, strict=False)
+    return read.set(~bare.str.contains(pattern).fill_null(False), None)  # type: ignore[arg-type]
+
+
+def strict_numbers(values: pl.Series, decimal: str) -> pl.Series:
+    read = numbers(values, decimal)
+    problem = f"which is no finite number with {decimal!r} as its decimal mark. Mend it."
+    refuse(values, read.is_infinite(), problem)
+    unread = values.filter(read.is_null())
+    refuse(unread, present(unread).is_not_null(), problem)
+    return read

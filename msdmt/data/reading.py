@@ -1,0 +1,174 @@
+"""From a game's raw files to `Logs`, in memory that is bounded by one shard."""
+
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from msdmt.data.daily import summarise
+from msdmt.data.days import game_days
+from msdmt.data.game import Game, load_game
+from msdmt.data.logs import Contents, Logs
+from msdmt.data.read import events as event_table
+from msdmt.data.read.notes import count_outside, match_players, reader_notes
+from msdmt.data.read.payments import read_payments
+from msdmt.data.read.portrait import PortraitReader
+from msdmt.data.read.runs import Runs
+from msdmt.data.read.span import log_span, payment_span
+from msdmt.data.read.tables import Reader
+
+SHARD_EVENTS = 3_000_000
+"""A shard holds about this many events, or one player's if they have more."""
+
+
+def _game(game: Game | str | Path) -> Game:
+    return game if isinstance(game, Game) else load_game(game)
+
+
+def _readers(game: Game) -> dict[str, Reader]:
+    return {key: Reader(game, key) for key in game.tables}
+
+
+def input_files(game: Game | str | Path) -> list[Path]:
+    """Every file that `read_logs` would open."""
+    return sorted({path for reader in _readers(_game(game)).values() for path in reader.files})
+
+
+def check_files(game: Game | str | Path) -> None:
+    """Quickly refuse a missing file or column."""
+    for reader in _readers(_game(game)).values():
+        reader.check()
+
+
+def read_logs(
+    game: Game | str | Path, until: date | None = None, folder: str | Path | None = None
+) -> Logs:
+    """Read and validate every table. `until` overrides the game's.
+
+    The tables are kept in `folder`, or in a temporary one that lives as long as the result.
+    """
+    owner = None if folder else TemporaryDirectory(prefix="msdmt-", ignore_cleanup_errors=True)
+    home = Path(owner.name if owner else str(folder))
+    home.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="runs-", dir=home) as scratch:
+        contents = _Reading(_game(game), home, Path(scratch)).run(until)
+    (home / "logs.json").write_text(contents.model_dump_json(), encoding="utf-8")
+    return Logs(home, owner)
+
+
+class _Reading:
+    """Two passes: the files are spilled in runs, then regrouped into shards of whole players."""
+
+    def __init__(self, game: Game, folder: Path, scratch: Path) -> None:
+        self.game, self.folder = game, folder
+        self.readers = _readers(game)
+        self.events, self.portraits = Runs(scratch / "events"), Runs(scratch / "portrait")
+        self.portrait = game.portrait and PortraitReader(game.portrait, self.readers["portrait"])
+        self.payments: pl.DataFrame | None = None
+        self.days: dict[str, list[pl.DataFrame]] = {key: [] for key in self.readers}
+        """Each table's rows, and players, per day."""
+
+    def run(self, until: date | None) -> Contents:
+        game, readers = self.game, self.readers
+        for batch in readers["events"]:
+            self.events.add(event_table.named(batch, readers["events"]))
+        sizes = self.events.finish()
+        event_table.require_some(readers["events"], len(sizes))
+        known, notes = sizes["player"], []
+        if game.payments:
+            self.payments = read_payments(game, game.payments, readers["payments"])
+            self._store("payments", "payments", self.payments)
+            notes += match_players("payments", self.payments["player"], known)
+            sizes.extend(self.payments.group_by("player").agg(rows=pl.len().cast(pl.Int64)))
+        if self.portrait:
+            self.portrait.read(self.portraits)
+            portraits = self.portraits.finish()
+            notes += self.portrait.notes + match_players("portrait", portraits["player"], known)
+            weight = 1 + len(self.portrait.features) // 8
+            sizes = pl.concat([sizes, portraits.with_columns(pl.col("rows") * weight)])
+        for number, name in enumerate(game.relations):
+            notes += self._relation(f"relations.{name}", f"relation-{number}", known)
+
+        ranges, names = _ranges(sizes), set()
+        for number, (first, last) in enumerate(ranges):
+            names |= self._shard(number, first, last)
+        event_table.refuse_shared_ids(readers["events"], self.folder, len(ranges))
+
+        players = self._per_day("events", "players")
+        event_table.require_dates(readers["events"], max(players))
+        first_day, stop, note = log_span(game, players, until)
+        covered = (first_day, stop)
+        if game.payments:
+            covered = payment_span(game.payments, self._per_day("payments", "players"), *covered)
+        for key, reader in readers.items():
+            start = first_day if key == "events" else date.min
+            count_outside(reader, self._per_day(key, "rows"), start, stop)
+        return Contents(
+            game=game,
+            first_day=first_day,
+            until=stop,
+            payment_span=covered,
+            shards=len(ranges),
+            event_types=len(names),
+            portrait_features=list(self.portrait.features.values()) if self.portrait else [],
+            rows={key: reader.rows for key, reader in readers.items()},
+            notes=[note] * bool(note) + reader_notes(readers.values()) + notes,
+        )
+
+    def _relation(self, key: str, name: str, known: pl.Series) -> list[str]:
+        reader = self.readers[key]
+        ends = ["source", "target"] if "source" in reader.roles else ["player"]
+        kinds = {"time": pl.Datetime("us", "UTC"), "weight": pl.Float64}
+        rows = reader.read_all({r: kinds.get(r, pl.Categorical) for r in reader.roles})  # type: ignore[misc]
+        if "time" in rows.columns:
+            rows = rows.with_columns(game_days(self.game, rows["time"]))
+        if len(ends) == 2:
+            loops = rows["source"] == rows["target"]
+            reader.tally["tie a player to themselves and are left out"] += int(loops.sum())
+            rows = rows.filter(~loops)
+        self._store(key, name, rows.drop("time", "id", strict=False))
+        players = pl.concat([rows[end].unique() for end in ends]).cast(pl.String)
+        return match_players(key, players, known, refuse=False)
+
+    def _shard(self, number: int, first: str, last: str) -> set[str]:
+        """Write one shard's tables, and return its event names."""
+        found = self.events.between(first, last)
+        assert found is not None
+        events = event_table.ordered(self.game, self.readers["events"].without_repeats(found))
+        del found
+        self._write(f"events-{number}", events)
+        payments = self.payments
+        if payments is not None:
+            payments = payments.filter(pl.col("player").is_between(pl.lit(first), pl.lit(last)))
+        daily = summarise(self.game, events, payments)
+        self._write(f"daily-{number}", daily)
+        played = daily.filter(pl.col("events") > 0).group_by("day")
+        self.days["events"].append(played.agg(rows=pl.sum("events"), players=pl.len()))
+        if self.portrait:
+            rows = self.portrait.tidy(self.portraits.between(first, last))
+            self._store("portrait", f"portrait-{number}", rows)
+        return set(events["event"].unique())
+
+    def _write(self, name: str, table: pl.DataFrame) -> None:
+        table.write_ipc(self.folder / f"{name}.arrow", compression="lz4")
+
+    def _store(self, key: str, name: str, table: pl.DataFrame) -> None:
+        self._write(name, table)
+        if "day" in table.columns:
+            per_day = table.group_by("day").agg(rows=pl.len(), players=pl.first().n_unique())
+            self.days[key].append(per_day)
+
+    def _per_day(self, key: str, what: str) -> dict[date, int]:
+        if not self.days[key]:
+            return {}
+        return dict(pl.concat(self.days[key]).group_by("day").agg(pl.sum(what)).iter_rows())
+
+
+def _ranges(sizes: pl.DataFrame) -> list[tuple[str, str]]:
+    """The first and last player of each shard."""
+    player, rows = pl.col("player"), pl.col("rows")
+    totals = sizes.group_by(player).agg(rows.sum()).sort(player)
+    shards = totals.group_by(shard=(rows.cum_sum() - rows) // SHARD_EVENTS)
+    bounds = shards.agg(first=player.min(), last=player.max()).sort("shard")
+    return list(bounds.select("first", "last").iter_rows())
