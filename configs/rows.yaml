@@ -23,3 +23,7 @@ ablations:  # Table III
   portrait_social: {portrait: lstm, social: best}
   behavior_social: {behavior: cnn_lstm, social: best}
   msdmt: {portrait: lstm, behavior: cnn_lstm, social: best_if_any}
+
+# Ours, shown apart from the paper's.
+baselines: [recency, active_days, last_spend, lightgbm]
+predictors: [msdmt_plus]

@@ -1,4 +1,4 @@
-"""The one error that is the user's to fix."""
+"""Errors that are shown as a message, with no traceback."""
 
 from collections.abc import Iterable
 
@@ -9,3 +9,15 @@ class InputError(ValueError):
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(valid)}.")
+
+
+class StepFailed(RuntimeError):
+    """Steps of a run failed. Each is named in the message, which is shown alone."""
+
+    def __init__(self, failures: Iterable[str]) -> None:
+        self.failures = list(dict.fromkeys(failures))
+        super().__init__(self.failures)
+
+    def __str__(self) -> str:
+        lines = [f"Failed: {failure}" for failure in self.failures]
+        return "\n".join([*lines, "Finished work is kept. Mend the cause and run it again."])

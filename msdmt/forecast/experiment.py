@@ -41,7 +41,7 @@ class Fold:
         snapshot = Snapshot.stack(snapshots) if len(snapshots) > 1 else snapshots[0]
         labels, validation = pl.concat(tables), split.validating(snapshot.players)
         tested = split.tested(test[0].players)
-        if validation.all() or not validation.any() or not tested.any():
+        if (~validation).sum() < 2 or not validation.any() or not tested.any():
             raise InputError(
                 f"{len(tested)} players are too few to split into training, validation and test. "
                 "Use more logs, another cutoff or a longer `windows.cohort`."
@@ -50,6 +50,10 @@ class Fold:
         return cls(
             Examples(snapshot, targets.to_numpy(writable=True), validation), labels, test, tested
         )
+
+    def can_learn(self, task: Task) -> bool:
+        churned, paid = self.examples.targets[~self.examples.validation].T
+        return bool(0 < churned.mean() < 1 if task == "churn" else paid.any())
 
 
 def fit_recipe(
@@ -63,7 +67,9 @@ def fit_recipe(
 ) -> Fit:
     examples, validation, test, curves = fold.examples, {}, {}, {}
     largest = float(examples.targets[~examples.validation, 1].max())
-    for tasks in recipe.networks:
+    for wanted in recipe.networks:
+        if not (tasks := tuple(filter(fold.can_learn, wanted))):
+            continue
         objective = PaperObjective(tasks, training.churn_weight)
         model, curve = train(
             examples, recipe.sources, objective, network, training, seed, device, on_epoch

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from msdmt.errors import unknown
 from msdmt.model.settings import Sources, Task
 from msdmt.settings import CONFIGS, Settings, parse, read_yaml
 
-TableName = Literal["methods", "ablations"]
+PAPER = ("methods", "ablations")
+_FILE = CONFIGS / "rows.yaml"
 
 
 class Recipe(Settings):
@@ -42,9 +43,10 @@ class Row(Settings):
         )
 
 
-def table_rows(table: TableName, relations: Sequence[str]) -> dict[str, Row]:
+def table_rows(table: str, relations: Sequence[str]) -> dict[str, Row]:
     rows = {}
-    for name, row in _tables()[table].items():
+    for name, values in _tables()[table].items():
+        row = parse(Row, values, _FILE)
         if row.social == "each" and relations:
             rows |= {f"{name}_{r}": row.model_copy(update={"relation": r}) for r in relations}
         else:
@@ -64,10 +66,15 @@ def find_row(name: str, relations: Sequence[str]) -> Row:
     return rows[name]
 
 
+def known_rows(tables: Sequence[str], relations: Sequence[str]) -> list[str]:
+    """The names of the rows of these tables, which may be the paper's or ours."""
+    return [
+        name
+        for table in tables
+        for name in (table_rows(table, relations) if table in PAPER else _tables()[table])
+    ]
+
+
 @cache
-def _tables() -> dict[str, dict[str, Row]]:
-    path = CONFIGS / "rows.yaml"
-    return {
-        table: {name: parse(Row, row, path) for name, row in rows.items()}
-        for table, rows in read_yaml(path).items()
-    }
+def _tables() -> dict[str, Any]:
+    return read_yaml(_FILE)

@@ -21,6 +21,9 @@ class Graph:
         looped.data = gcn_norm(edges, num_nodes=ties.shape[0], add_self_loops=False)[1].numpy()
         self.weights = looped
         self.adjacency = _csr(looped, device)
+        # Relative to the mean, since training sees the graph without its test players.
+        degree = np.diff(looped.indptr)[:, None].astype(np.float32)
+        self.degree = torch.as_tensor(np.log(degree / degree.mean()), device=device)
 
     def remember(self, encodings: Tensor) -> None:
         self.encodings = encodings.clone()
@@ -45,14 +48,17 @@ class Graph:
 
 
 class GCN(nn.Module):
-    def __init__(self, features: int, units: int) -> None:
+    """Normalisation hides how many ties a player has, so `degree` passes that on too."""
+
+    def __init__(self, features: int, units: int, degree: bool = False) -> None:
         super().__init__()
+        self.width = units + degree
         self.first = _SymmetricConv(features, units, normalize=False)
         self.second = _SymmetricConv(units, units, normalize=False)
 
     def forward(self, encodings: Tensor, graph: Graph) -> Tensor:
         hidden = self.first(encodings, graph.adjacency).relu()
-        return self.second(hidden, graph.adjacency).relu()
+        return self._finish(self.second(hidden, graph.adjacency), graph.degree)
 
     def step(self, encodings: Tensor, graph: Graph, rows: np.ndarray) -> Tensor:
         """`forward` for `rows` alone, reading everyone else's encoding from the graph's memory.
@@ -62,7 +68,11 @@ class GCN(nn.Module):
         outward, inward, gathered = graph.around(rows, encodings)
         hidden = nn.functional.linear(gathered, self.first.lin.weight, self.first.bias).relu_()
         gathered = _Product.apply(outward, inward, hidden)
-        return nn.functional.linear(gathered, self.second.lin.weight, self.second.bias).relu()
+        outputs = nn.functional.linear(gathered, self.second.lin.weight, self.second.bias)
+        return self._finish(outputs, graph.degree[rows])
+
+    def _finish(self, outputs: Tensor, degree: Tensor) -> Tensor:
+        return torch.cat([outputs.relu(), degree], dim=1)[:, : self.width]
 
 
 class _SymmetricConv(GCNConv):

@@ -37,10 +37,10 @@ class Network(nn.Module):
         self.attention = nn.ModuleList(nn.Linear(encoder.width, 1) for encoder in encoders)
 
         width = sum(encoder.width for encoder in encoders)
-        self.gcn = GCN(width, settings.graph_units) if sources.relation else None
+        self.gcn = GCN(width, settings.graph_units, settings.skip) if sources.relation else None
         # An identity passed straight to the heads would only memorise labels.
         self.skip = not self.gcn or (settings.skip and not sources.graph_only)
-        width = width * self.skip + settings.graph_units * bool(self.gcn)
+        width = width * self.skip + (self.gcn.width if self.gcn else 0)
         self.dropout = nn.Dropout(settings.dropout)
         self.heads = nn.ModuleList(
             nn.Sequential(nn.Linear(width, _HEAD_UNITS), nn.ReLU(), nn.Linear(_HEAD_UNITS, outputs))

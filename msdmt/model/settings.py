@@ -45,7 +45,7 @@ class NetworkSettings(Settings):
     dropout: float = Field(0.5, ge=0, lt=1)
     """Dropout before the heads."""
     skip: bool = True
-    """Let the heads see a player's own features beside the GCN's. Off is the paper's form."""
+    """Show the heads a player's own features and degree beside the GCN. Off is as published."""
     vocabulary: int = Field(1024, ge=1, le=65_535)
     """Most event types with an embedding of their own; rarer ones share one."""
 

@@ -98,6 +98,6 @@ def predict(network: Network, snapshot: Snapshot, chosen: np.ndarray | None = No
 
 
 def _steps(players: int, sources: Sources, settings: TrainingSettings) -> int:
-    if sources.graph_only:  # each step covers the whole graph, so their number must not grow
-        return min(players, _WHOLE_GRAPH_STEPS)
-    return min(players, max(_FEWEST_STEPS, math.ceil(players / settings.batch_size)))
+    # A graph-only step covers the whole graph, so their number must not grow with it.
+    wanted = max(_FEWEST_STEPS, math.ceil(players / settings.batch_size))
+    return max(1, min(players // 2, _WHOLE_GRAPH_STEPS if sources.graph_only else wanted))

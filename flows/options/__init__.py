@@ -1,0 +1,1 @@
+"""One model per command, which gives its flags, its --config file and its form in the UI."""

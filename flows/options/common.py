@@ -1,0 +1,153 @@
+"""Options that several commands share."""
+
+import os
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
+
+from msdmt.data.game import Game, Windows, load_game
+from msdmt.errors import InputError
+from msdmt.settings import Settings
+from msdmt.simulate.world import World, built_in_games, is_world, load_world
+
+
+def _absolute(path: Path) -> Path:
+    # Served runs start in an empty folder; their paths mean the one that `serve` started in.
+    return Path(os.environ.get("MSDMT_SERVED_FROM", ""), path.expanduser()).absolute()
+
+
+UserPath = Annotated[Path, AfterValidator(_absolute)]
+
+
+class Compute(Settings):
+    workers: PositiveInt | None = None
+    """CPU worker processes. Default: one per core, as far as memory allows."""
+    scheduler: str | None = None
+    """The address of a Dask cluster to use in place of local workers."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where networks train. auto uses GPUs if any worker has one."""
+    fits_per_gpu: PositiveInt = 2
+    """Fits that share each local GPU."""
+
+
+class Options(Compute):
+    out: UserPath | None = None
+    """The folder for results. Default: results/COMMAND, or under MSDMT_HOME/runs if served."""
+
+    def check(self) -> None:
+        """Refuse, quickly, what can be seen to be wrong before anything starts."""
+        existing = self.out and next(p for p in [self.out, *self.out.parents] if p.exists())
+        if existing and not (existing.is_dir() and os.access(existing, os.W_OK)):
+            raise InputError(f"Cannot write under {existing}. Choose another --out.")
+
+    @property
+    def subject(self) -> str:
+        """What the run is about, for its name."""
+        return ""
+
+
+class GameOptions(Options):
+    until: date | None = None
+    """Read only game days before this date."""
+    players: int | None = Field(None, ge=20)
+    """Target players of a simulated game. Default: the paper's."""
+    days: int | None = Field(None, ge=14)
+    """Days that a simulated game's logs span."""
+    world_seed: NonNegativeInt | None = None
+    """The seed of a simulated game."""
+
+    @property
+    def named_games(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def subject(self) -> str:
+        return ", ".join(self.load(name).name for name in self.named_games)
+
+    def load(self, game: str) -> Game | World:
+        """GAME is a built-in game, a simulator's YAML file, or a game.yaml."""
+        path = _absolute(Path(game))
+        if game in built_in_games() or is_world(path):
+            name = game if game in built_in_games() else path
+            return load_world(name, self.players, self.days, self.world_seed)
+        if not path.exists():
+            raise InputError(
+                f"There is no file {path}. Give the path of a game.yaml, or one of the "
+                f"simulated games: {', '.join(built_in_games())}."
+            )
+        return load_game(path)
+
+    def check(self) -> None:
+        from msdmt.data.reading import check_files  # loads Polars, which --help has no need of
+
+        super().check()
+        games = [self.load(name) for name in self.named_games]
+        if len({game.name for game in games}) < len(games):
+            raise InputError("Two of the games have the same name. Set `name` in their files.")
+        for game in games:
+            if isinstance(game, Game):
+                check_files(game)
+            elif isinstance(self, Labelled):
+                self.check_simulated(game, self.until)
+        sized = any(value is not None for value in (self.players, self.days, self.world_seed))
+        if sized and not any(isinstance(game, World) for game in games):
+            raise InputError("--players, --days and --world-seed are for simulated games only.")
+
+
+class OneGame(GameOptions):
+    game: str
+    """A simulated game (act, ccg, division) or the path of a game.yaml."""
+
+    @property
+    def named_games(self) -> list[str]:
+        return [self.game]
+
+
+class Labelled(Settings):
+    cutoff: date | None = None
+    """Features end and labels start on this game day. Default: the latest with complete labels."""
+
+    def check_simulated(self, world: World, until: date | None) -> None:
+        """A simulated game's days are known before it is simulated."""
+        last = min(world.until, until or world.until) - timedelta(Windows().label)
+        if not world.first_day < (self.cutoff or last) <= last:
+            raise InputError(
+                f"{world.name} has no complete label window there. Its logs start on "
+                f"{world.first_day}, and the last usable cutoff is {last}."
+            )
+
+
+class Tracking(Settings):
+    mode: Literal["offline", "online", "disabled"] = Field(
+        default_factory=lambda: os.environ.get("WANDB_MODE") or "offline",  # type: ignore[arg-type]
+        validate_default=True,
+    )
+    """offline (the default, unless WANDB_MODE is set) keeps runs for `wandb sync`."""
+    project: str = Field("msdmt", pattern=r"^[^/\\#?%:]{1,128}$")
+    """The W&B project."""
+    entity: str | None = None
+    """The W&B team or user."""
+    timeout: PositiveInt = 60
+    """Seconds to wait for W&B online, before leaving the rest for the next command."""
+
+    def check(self) -> None:
+        if self.mode == "online":
+            from tasks.tracking import has_key
+
+            if not has_key():
+                raise InputError("W&B online needs a key. Run `wandb login` or set WANDB_API_KEY.")
+
+
+class CheckOptions(OneGame, Labelled):
+    pass
+
+
+class SimulateOptions(OneGame):
+    def check(self) -> None:
+        super().check()
+        if not isinstance(self.load(self.game), World):
+            raise InputError(f"{self.game} describes logs to read, not a game to simulate.")
+        if self.until:
+            raise InputError("--until limits what is read. To shorten a simulation, use --days.")

@@ -1,0 +1,1 @@
+"""What flows run on: the Prefect server, Dask workers, progress and delivery."""

@@ -1,0 +1,36 @@
+"""Turning a function of a Run and its options into a Prefect flow."""
+
+from collections.abc import Callable
+from inspect import signature
+from pathlib import Path
+from typing import Any, TypeVar
+
+from prefect import Flow, flow, runtime
+
+from flows.options.common import Options
+from flows.runtime.run import Run
+from msdmt.errors import InputError
+
+O = TypeVar("O", bound=Options)  # noqa: E741
+
+
+def command(body: Callable[[Run, O], Path]) -> Flow[[O], Path]:
+    def run(options: Any) -> Path:
+        options.check()
+        with Run(options) as current:
+            return body(current, options)
+
+    # Prefect finds a served flow by its module and name, and builds the form from its annotation.
+    run.__module__, run.__name__, run.__qualname__ = body.__module__, body.__name__, body.__name__
+    run.__doc__ = body.__doc__
+    run.__annotations__["options"] = signature(body).parameters["options"].annotation
+    return flow(run, name=body.__name__, flow_run_name=_run_name, persist_result=False)
+
+
+def _run_name() -> str:
+    try:
+        subject = runtime.flow_run.parameters["options"].subject
+    except InputError:  # the run is about to fail with this message
+        subject = ""
+    started = f"{runtime.flow_run.scheduled_start_time:%Y-%m-%d %H:%M}"
+    return " ".join(filter(None, [runtime.flow_run.flow_name, subject, started]))

@@ -1,0 +1,14 @@
+"""The stage of `msdmt check`."""
+
+from datetime import date
+from pathlib import Path
+
+from msdmt.report.check import write_check
+
+from msdmt.data.logs import Logs
+from tasks.stage import stage
+
+
+@stage("data", "report")
+def check_report(out: Path, logs: Path, cutoff: date | None) -> None:
+    write_check(Logs.load(logs), cutoff, out)

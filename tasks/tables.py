@@ -1,0 +1,47 @@
+"""The stage that turns fits into results.csv, cohorts.csv and the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from msdmt.data.logs import Logs
+from msdmt.data.splits import Split
+from msdmt.forecast.comparison import Comparison
+from msdmt.forecast.fit import Fit
+from msdmt.forecast.results import Outcome
+from tasks.data import Period
+from tasks.stage import stage
+
+
+@dataclass(frozen=True)
+class RowRecord:
+    table: str
+    method: str
+    fits: dict[int, Path]
+    note: str | None
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    logs: Path
+    cutoff: date
+    earlier_cutoffs: list[date]
+    period: Period
+    splits: list[Split]
+    rows: list[RowRecord]
+
+    def load(self) -> Comparison:
+        outcomes = [
+            Outcome(row.table, row.method, {s: Fit.load(f) for s, f in row.fits.items()}, row.note)
+            for row in self.rows
+        ]
+        logs, period = Logs.load(self.logs), self.period.load()
+        return Comparison.of(logs, self.cutoff, self.earlier_cutoffs, period, self.splits, outcomes)
+
+
+@stage("data", "forecast", "report", "../configs")
+def tables_report(out: Path, games: Sequence[GameRecord], how: dict[str, object]) -> None:
+    from msdmt.report.tables import write_tables  # a finished report needs no Matplotlib
+
+    write_tables([game.load() for game in games], how, out)
