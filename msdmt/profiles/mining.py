@@ -11,13 +11,14 @@ from math import ceil
 import numpy as np
 
 from msdmt.errors import InputError
-from msdmt.profiles.sequences import Pattern, Sequences, changes, following
+from msdmt.profiles.sequences import Pattern, Sequences, changes, following, offsets
 from msdmt.profiles.settings import Mining
 
 MOST_PATTERNS = 50_000
 MOST_STEPS = 400
 MOST_PLACES = 60_000_000
 """Candidate places held at once, or four per step of the input if that is more."""
+SAMPLE_STEPS = 1_000_000
 
 
 def mine(sequences: Sequences, settings: Mining) -> dict[Pattern, int]:
@@ -53,6 +54,19 @@ def mine(sequences: Sequences, settings: Mining) -> dict[Pattern, int]:
         for part in parts:
             part.grow(settings.gap)
     return found
+
+
+def commonest(sequences: Sequences, among: np.ndarray, most: int, max_length: int) -> list[Pattern]:
+    """The commonest adjacent patterns in a sample of the players in a mask. Never refuses."""
+    order = np.random.default_rng(0).permutation(np.flatnonzero(among))
+    sampled = np.zeros(len(among), bool)
+    sampled[order[offsets(sequences.sizes[order])[:-1] < SAMPLE_STEPS]] = True
+    sample = sequences.take(sampled)
+    # A sequence holds at most one pattern per step and length, which bounds the frequent ones.
+    mean_length = len(sample.steps) / max(1, int(np.count_nonzero(sample.lengths)))
+    support = min(1.0, max(Mining().min_support, mean_length * max_length / MOST_PATTERNS))
+    found = mine(sample, Mining(min_support=support, max_length=max_length))
+    return sorted(found, key=lambda pattern: (-found[pattern], pattern))[:most]
 
 
 def threshold(share: float, sequences: int) -> int:

@@ -6,23 +6,24 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from msdmt.errors import unknown
 from msdmt.settings import Settings
 
 
 class Activities(Settings):
     """How raw events become the steps of a session."""
 
-    map: dict[str, list[str]] = {}
+    map: dict[str, list[str]] = Field(default_factory=dict)
     """Each activity with the raw events that mean it."""
     others: Literal["keep", "drop"] = "keep"
     """Whether events that the map does not name are activities of their own."""
-    ignore: list[str] = []
+    ignore: list[str] = Field(default_factory=list)
     """Raw events to leave out, such as heartbeats."""
     modifiers: list[str] | None = None
     """Which of game.yaml's `events.modifiers` tell steps apart. Default: all."""
     collapse_repeats: bool = False
     """Count a run of one step as a single step."""
-    session_gap: float = Field(30, gt=0)
+    session_gap: float = Field(default=30, gt=0)
     """Minutes of silence that end a session, where the logs name no session."""
 
     @model_validator(mode="after")
@@ -40,13 +41,13 @@ class Activities(Settings):
 class Mining(Settings):
     """Which patterns count as frequent."""
 
-    min_support: float = Field(0.01, gt=0, le=1)
+    min_support: float = Field(default=0.01, gt=0, le=1)
     """The share of sessions that must hold a pattern."""
-    min_length: int = Field(2, ge=1)
+    min_length: int = Field(default=2, ge=1)
     """The fewest steps in a pattern."""
-    max_length: int | None = Field(None, ge=1)
+    max_length: int | None = Field(default=None, ge=1)
     """The most steps in a pattern. Default: as long as they stay frequent."""
-    gap: int = Field(0, ge=0)
+    gap: int = Field(default=0, ge=0)
     """How many other steps may come between two steps of a pattern. SPMF's max gap less one."""
 
     @model_validator(mode="after")
@@ -56,26 +57,37 @@ class Mining(Settings):
         return self
 
 
-class ProfileSettings(Settings):
-    """Find play styles in a period of the logs, or apply saved ones to it."""
+class Period(Settings):
+    """All that mining depends on, beside the logs."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    from_: date | None = Field(None, alias="from")
+    from_: date | None = Field(default=None, alias="from")
     """The first game day to profile. Default: the first of the logs."""
     to: date | None = None
     """The last game day to profile, included. Default: the last of the logs."""
-    cutoff: date | None = None
-    """Where churn and spend are measured from. Default: as late as the period and logs allow."""
     activities: Activities = Activities()
     mining: Mining = Mining()
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.from_ and self.to and self.to < self.from_:
+            raise ValueError(f"`to` ({self.to}) is before `from` ({self.from_}). Swap them.")
+        return self
+
+
+class ProfileSettings(Period):
+    """Find play styles in a period of the logs, or apply saved ones to it."""
+
+    cutoff: date | None = None
+    """Where churn and spend are measured from. Default: as late as the period and logs allow."""
     designers: Path | None = None
     """The designers' file: patterns to keep, the clustering, names and merges."""
     model: Path | None = None
     """Saved profiles to apply instead of finding new ones."""
 
-    @model_validator(mode="after")
-    def _period_in_order(self) -> Self:
-        if self.from_ and self.to and self.to < self.from_:
-            raise ValueError(f"`to` ({self.to}) is before `from` ({self.from_}). Swap them.")
-        return self
+
+def require_modifiers(asked: list[str], available: list[str]) -> None:
+    for name in asked:
+        if name not in available:
+            raise unknown("modifier", name, available or ["those in game.yaml's events.modifiers"])

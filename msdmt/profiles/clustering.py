@@ -1,0 +1,133 @@
+"""Ward, k-means and HDBSCAN, each reduced to centres that any player can be measured against."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import fastcluster
+import numpy as np
+from pydantic import BaseModel
+from scipy.cluster.hierarchy import fcluster
+from scipy.spatial.distance import cdist
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+from msdmt.profiles.choices import Clustering, Method
+
+KS = range(2, 9)
+RESAMPLES = 5
+SILHOUETTE_PLAYERS = 2_000
+HDBSCAN_SHARE = 0.1
+NEAR_BEST = 0.9
+
+
+class Trial(BaseModel):
+    """How one method with one number of clusters did."""
+
+    method: Method
+    k: int
+    unexplained: float
+    """The share of variance left within clusters: the height of the elbow plot."""
+    separation: float
+    """Mean silhouette."""
+    stability: float
+    """Mean adjusted Rand index with the clusterings of random halves of the players."""
+    largest: float
+    unassigned: float
+
+
+@dataclass(frozen=True)
+class Partition:
+    found: np.ndarray
+    """The method's own label for each point; -1 for noise."""
+    centres: np.ndarray
+    reach: np.ndarray
+    """How far from its centre a member may be; infinite unless the method left noise."""
+
+    @classmethod
+    def of(cls, points: np.ndarray, found: np.ndarray) -> "Partition":
+        groups = [points[found == label] for label in range(found.max() + 1)]
+        centres = np.array([group.mean(axis=0) for group in groups])
+        reach = np.full(len(groups), np.inf)
+        if (found < 0).any():
+            reach[:] = [cdist(group, [group.mean(axis=0)]).max() for group in groups]
+        return cls(found, centres.reshape(len(groups), points.shape[1]), reach)
+
+
+def nearest(points: np.ndarray, centres: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """The nearest centre that has each point within its reach, or -1."""
+    distances = np.column_stack([np.full(len(points), np.inf), cdist(points, centres)])
+    distances[:, 1:][distances[:, 1:] > reach] = np.inf
+    return distances.argmin(axis=1) - 1
+
+
+def try_all(points: np.ndarray, asked: int | None) -> list[tuple[Trial, Partition]]:
+    """Every method and k that splits the points in two or more."""
+    ks = sorted({*KS, asked or KS[0]})
+    rng = np.random.default_rng(0)
+    halves = [points[rng.permutation(len(points))[::2]] for _ in range(RESAMPLES)]
+    few = rng.permutation(len(points))[:SILHOUETTE_PLAYERS]
+    distances = cdist(points[few], points[few])
+    results: list[tuple[Trial, Partition]] = []
+    for method, cluster in _METHODS.items():
+        resampled = [[Partition.of(half, found) for found in cluster(half, ks)] for half in halves]
+        for found, *others in zip(cluster(points, ks), *resampled, strict=True):
+            partition = Partition.of(points, found)
+            labels = nearest(points, partition.centres, partition.reach)
+            if len(np.unique(labels[few])) < 2 or len(partition.centres) < 2:
+                continue
+            again = [nearest(points, other.centres, other.reach) for other in others]
+            within = sum(_squares(points[labels == label]) for label in np.unique(labels))
+            trial = Trial(
+                method=method,
+                k=len(partition.centres),
+                unexplained=within / _squares(points),
+                separation=silhouette_score(distances, labels[few], metric="precomputed"),
+                stability=float(np.mean([adjusted_rand_score(labels, each) for each in again])),
+                largest=np.bincount(labels[labels >= 0]).max() / len(labels),
+                unassigned=float(np.mean(labels < 0)),
+            )
+            if all((method, trial.k) != (known.method, known.k) for known, _ in results):
+                results.append((trial, partition))
+    return results
+
+
+def choose(trials: Sequence[Trial], choice: Clustering) -> Trial | None:
+    """The k asked for, or else the most clusters that are nearly as distinct as the best."""
+    own = [trial for trial in trials if trial.method == choice.method]
+    if not own:
+        return None
+    if asked := choice.k:
+        return min(own, key=lambda trial: abs(trial.k - asked))
+    best = max(trial.separation for trial in own)
+    return [trial for trial in own if trial.separation >= min(best, NEAR_BEST * best)][-1]
+
+
+def _squares(points: np.ndarray) -> float:
+    return float(points.var(axis=0).sum() * len(points))
+
+
+def _ward(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
+    tree = fastcluster.linkage_vector(points, "ward")
+    return [fcluster(tree, k, "maxclust") - 1 for k in _possible(points, ks)]
+
+
+def _kmeans(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
+    return [KMeans(k, n_init=3, random_state=0).fit_predict(points) for k in _possible(points, ks)]
+
+
+def _hdbscan(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
+    size = max(2, ceil(HDBSCAN_SHARE * len(points)))
+    return [HDBSCAN(size, min_samples=min(size, 15), copy=False).fit_predict(points)]
+
+
+def _possible(points: np.ndarray, ks: list[int]) -> list[int]:
+    distinct = len(np.unique(points.round(6), axis=0))
+    return [min(k, distinct, len(points) - 1) for k in ks]
+
+
+_METHODS: dict[Method, Callable[[np.ndarray, list[int]], list[np.ndarray]]] = {
+    "ward": _ward,
+    "kmeans": _kmeans,
+    "hdbscan": _hdbscan,
+}

@@ -1,0 +1,81 @@
+"""The patterns that come before an outcome, among players who played equally much.
+
+Busy players show every pattern and rarely leave, so a plain comparison would call every pattern
+a good sign. Players are compared within bands of play, by Mantel and Haenszel's risk ratio.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from msdmt.profiles.counting import count_in_parts
+from msdmt.profiles.mining import commonest
+from msdmt.profiles.sequences import ARROW, Sequences
+
+CANDIDATES = 500
+BANDS = 20
+FEWEST_PLAYERS = 20
+
+
+@dataclass(frozen=True)
+class Precursors:
+    tested: int
+    found: pl.DataFrame
+    """pattern, players (who showed it), share (of them with the outcome), ratio, low, high.
+
+    The intervals hold for all the tested patterns at once, and exclude 1. Surest first.
+    """
+
+
+def find_precursors(sequences: Sequences, outcomes: pl.Series) -> Precursors:
+    """`outcomes` has a flag for each player, or null to leave them out."""
+    sequences = sequences.take(outcomes.is_not_null().to_numpy())
+    outcome = outcomes.drop_nulls().to_numpy()
+    patterns = commonest(sequences, np.ones(len(outcome), bool), CANDIDATES, max_length=3)
+    band = stats.rankdata(sequences.sizes, "min") * BANDS // (len(outcome) + 1)
+    cell = 2 * band.astype(int) + outcome
+    showing = np.zeros((2 * BANDS, len(patterns)))
+    for rows, counts in count_in_parts(sequences, patterns):
+        showing += np.eye(2 * BANDS, dtype=np.float32)[cell[rows]].T @ (counts > 0)
+    others = np.bincount(cell, minlength=2 * BANDS)[:, None] - showing
+
+    # By band and pattern: players with the outcome, and all players, on each side.
+    a, n, c, m = (
+        showing[1::2],
+        showing[::2] + showing[1::2],
+        others[1::2],
+        others[::2] + others[1::2],
+    )
+    total = np.maximum(n + m, 1)
+    over, under = (a * m / total).sum(axis=0), (c * n / total).sum(axis=0)
+    spread = ((n * m * (a + c) - a * c * total) / total**2).sum(axis=0)  # Greenland and Robins
+    table = pl.DataFrame(
+        {
+            "pattern": pl.Series([ARROW.join(pattern) for pattern in patterns], dtype=pl.String),
+            "players": n.sum(axis=0).astype(int),
+            "share": a.sum(axis=0) / np.maximum(n.sum(axis=0), 1),
+            "over": over,
+            "under": under,
+            "spread": spread,
+        }
+    ).filter(np.minimum(n.sum(axis=0), m.sum(axis=0)) >= FEWEST_PLAYERS)
+    table = table.filter(pl.col("over") + pl.col("under") > 0)
+    return Precursors(len(table), _significant(table))
+
+
+def _significant(table: pl.DataFrame) -> pl.DataFrame:
+    """An arm with no outcome at all gets half of one, which keeps its ratio finite."""
+    empty = 0.5 * (pl.min_horizontal("over", "under") == 0)
+    over, under = pl.col("over") + empty, pl.col("under") + empty
+    z = float(stats.norm.isf(0.025 / max(len(table), 1)))
+    margin = (z * ((pl.col("spread") + empty) / (over * under)).sqrt()).exp()
+    ratio = over / under
+    return (
+        table.select(
+            "pattern", "players", "share", ratio=ratio, low=ratio / margin, high=ratio * margin
+        )
+        .filter((pl.col("low") > 1) | (pl.col("high") < 1))
+        .sort(pl.min_horizontal(1 / pl.col("low"), "high"), "pattern")
+    )

@@ -1,0 +1,67 @@
+"""The space that players are clustered in.
+
+Rates are skewed counts, whose noise grows with their size; a square root evens that out. Much
+of what is left is still luck, and z-scores would weigh it like habit. So each player's sessions
+are split in two, and the axes are those along which players differ more from each other than
+from their own other half, each weighted by the share of its variance that is habit.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from msdmt.profiles.sequences import offsets
+
+FEWEST_PLAYERS = 30
+RIDGE = 0.1
+LEAST_WEIGHT = 0.01
+
+
+@dataclass(frozen=True)
+class Habits:
+    """Pattern counts session by session, for a sample of players."""
+
+    counts: np.ndarray
+    """[sessions, patterns]"""
+    lengths: np.ndarray
+    held: np.ndarray
+
+    def rates(self) -> np.ndarray:
+        return self._mean(np.ones(len(self.lengths)))
+
+    def halves(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Rates in alternate sessions, of the players with several; None if there are few."""
+        several = self.held > 1
+        if several.sum() < FEWEST_PLAYERS:
+            return None
+        odd = np.arange(len(self.lengths)) % 2
+        return self._mean(odd)[several], self._mean(1 - odd)[several]
+
+    def shuffled(self, rng: np.random.Generator) -> "Habits":
+        """A game with no styles: sessions of equal length change hands at random."""
+        mixed = np.lexsort((rng.random(len(self.lengths)), self.lengths))
+        counts = np.empty_like(self.counts)
+        counts[np.argsort(self.lengths, kind="stable")] = self.counts[mixed]
+        return Habits(counts, self.lengths, self.held)
+
+    def _mean(self, weights: np.ndarray) -> np.ndarray:
+        own = sparse.csr_array((weights, np.arange(len(weights)), offsets(self.held)))
+        return own @ self.counts / np.maximum(own.sum(axis=1), 1)[:, None]
+
+
+def fit_axes(habits: Habits) -> np.ndarray:
+    """[patterns, axes]. With one session a player, habit cannot be told from luck: no change."""
+    identity = np.eye(habits.counts.shape[1])
+    halves = habits.halves()
+    if halves is None or not len(identity):
+        return identity
+    luck = np.cov(np.sqrt(halves[0]) - np.sqrt(halves[1]), rowvar=False) / 4
+    whole = np.cov(np.sqrt(habits.rates()[habits.held > 1]), rowvar=False)
+    ridge = identity * max(RIDGE * np.trace(luck * identity) / len(identity), 1e-6)
+    ratios, axes = linalg.eigh(whole + ridge, luck + ridge)
+    return axes * np.maximum(1 - 1 / ratios, LEAST_WEIGHT)
+
+
+def place(rates: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    return np.sqrt(rates) @ axes
