@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from msdmt.data.days import HOUR, INSTANT, MINUTE, day_starts
+from msdmt.data.days import HOUR, MINUTE, day_starts
 from msdmt.data.game import Game
 
 SESSION_GAP = 30 * MINUTE
@@ -18,7 +18,6 @@ EVENT_FEATURES = [
     "last_hour",
 ]
 PAYMENT_FEATURES = ["purchases", "spend"]
-_PAYMENTS = pl.Schema({"player": pl.String, "time": INSTANT, "day": pl.Date, "amount": pl.Float64})
 
 
 def net(amounts: pl.Expr) -> pl.Expr:
@@ -30,7 +29,7 @@ def net(amounts: pl.Expr) -> pl.Expr:
 def summarise(game: Game, events: pl.DataFrame, payments: pl.DataFrame | None) -> pl.DataFrame:
     """`events` is one shard, in order; `payments` are the same players'."""
     amount = pl.col("amount")
-    paid = pl.DataFrame(schema=_PAYMENTS)
+    paid = pl.DataFrame(schema={"player": pl.String, "day": pl.Date, "amount": pl.Float64})
     paid = (
         (paid if payments is None else payments)
         .group_by("player", "day")
@@ -38,13 +37,11 @@ def summarise(game: Game, events: pl.DataFrame, payments: pl.DataFrame | None) -
             purchases=(amount > 0).sum().cast(pl.Int64),
             spend=net(amount),
             refunds=net(-amount.clip(upper_bound=0)),
-            last_paid=pl.col("time").filter(amount > 0).max(),
         )
     )
     daily = _play(game, events).join(paid, on=["player", "day"], how="full", coalesce=True)
-    counts = pl.col(*EVENT_FEATURES, *PAYMENT_FEATURES, "refunds").fill_null(0)
-    daily = daily.select("player", "day", counts, last=pl.max_horizontal("last", "last_paid"))
-    return daily.drop_nulls("last").sort("player", "day")
+    daily = daily.fill_null(0).filter((pl.col("events") > 0) | (pl.col("purchases") > 0))
+    return daily.sort("player", "day")
 
 
 def _changes(values: np.ndarray) -> np.ndarray:
@@ -104,6 +101,5 @@ def _play(game: Game, events: pl.DataFrame) -> pl.DataFrame:
             "active_hours": np.bincount(group[new_day | _changes(clock // HOUR)]),
             "first_hour": clock[firsts] / HOUR,
             "last_hour": clock[firsts + counts - 1] / HOUR,
-            "last": events["time"].gather(firsts + counts - 1),
         }
     )

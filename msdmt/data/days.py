@@ -33,7 +33,9 @@ def day_start(game: Game, day: date) -> datetime:
 def game_days(game: Game, times: pl.Series) -> pl.Series:
     """The game day of each instant. There must be no nulls."""
     micros = times.to_physical().to_numpy()
-    near = pl.Series(micros // DAY).unique().to_numpy()
+    dates = micros // DAY
+    earliest = dates.min() if len(dates) else 0
+    near = np.flatnonzero(np.bincount(dates - earliest)) + earliest
     days = np.unique(near[:, None] + np.arange(-2, 2))
     found = days[np.searchsorted(day_starts(game, days), micros, side="right") - 1]
     return pl.Series("day", found, pl.Int32).cast(pl.Date)

@@ -42,7 +42,8 @@ class Ties:
 
 
 def ties_at(logs: Logs, name: str, cutoff: date, players: pl.Series) -> Ties:
-    relation, warnings = logs.game.relations[name], []
+    relation = logs.game.relations[name]
+    warnings: list[str] = []
     table = logs.scan(f"relation-{list(logs.game.relations).index(name)}")
     if not relation.fixed:
         table = table.filter(before(cutoff, logs.game.windows.social))

@@ -87,7 +87,7 @@ class Logs:
 
     @cached_property
     def daily(self) -> pl.LazyFrame:
-        """player, day, the features in `msdmt.data.daily`, refunds, last (activity); in order."""
+        """player, day, the features in `msdmt.data.daily`, and refunds; by player and day."""
         return pl.concat(self._each("daily"))
 
     @cached_property

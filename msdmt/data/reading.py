@@ -1,5 +1,6 @@
 """From a game's raw files to `Logs`, in memory that is bounded by one shard."""
 
+from concurrent.futures import Executor, ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +21,7 @@ from msdmt.data.read.tables import Reader
 
 SHARD_EVENTS = 3_000_000
 """A shard holds about this many events, or one player's if they have more."""
+SHARDS_AT_ONCE = 3
 
 
 def _game(game: Game | str | Path) -> Game:
@@ -51,8 +53,9 @@ def read_logs(
     owner = None if folder else TemporaryDirectory(prefix="msdmt-", ignore_cleanup_errors=True)
     home = Path(owner.name if owner else str(folder))
     home.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="runs-", dir=home) as scratch:
-        contents = _Reading(_game(game), home, Path(scratch)).run(until)
+    pool = ThreadPoolExecutor(min(pl.thread_pool_size(), SHARDS_AT_ONCE))
+    with TemporaryDirectory(prefix="runs-", dir=home) as scratch, pool:
+        contents = _Reading(_game(game), home, Path(scratch), pool).run(until)
     (home / "logs.json").write_text(contents.model_dump_json(), encoding="utf-8")
     return Logs(home, owner)
 
@@ -60,10 +63,11 @@ def read_logs(
 class _Reading:
     """Two passes: the files are spilled in runs, then regrouped into shards of whole players."""
 
-    def __init__(self, game: Game, folder: Path, scratch: Path) -> None:
-        self.game, self.folder = game, folder
+    def __init__(self, game: Game, folder: Path, scratch: Path, pool: Executor) -> None:
+        self.game, self.folder, self.pool = game, folder, pool
         self.readers = _readers(game)
-        self.events, self.portraits = Runs(scratch / "events"), Runs(scratch / "portrait")
+        self.events = Runs(scratch / "events", pool)
+        self.portraits = Runs(scratch / "portrait", pool)
         self.portrait = game.portrait and PortraitReader(game.portrait, self.readers["portrait"])
         self.payments: pl.DataFrame | None = None
         self.days: dict[str, list[pl.DataFrame]] = {key: [] for key in self.readers}
@@ -80,7 +84,8 @@ class _Reading:
             self.payments = read_payments(game, game.payments, readers["payments"])
             self._store("payments", "payments", self.payments)
             notes += match_players("payments", self.payments["player"], known)
-            sizes.extend(self.payments.group_by("player").agg(rows=pl.len().cast(pl.Int64)))
+            paid = self.payments.group_by("player").agg(rows=pl.len().cast(pl.Int64))
+            sizes = pl.concat([sizes, paid])
         if self.portrait:
             self.portrait.read(self.portraits)
             portraits = self.portraits.finish()
@@ -90,9 +95,8 @@ class _Reading:
         for number, name in enumerate(game.relations):
             notes += self._relation(f"relations.{name}", f"relation-{number}", known)
 
-        ranges, names = _ranges(sizes), set()
-        for number, (first, last) in enumerate(ranges):
-            names |= self._shard(number, first, last)
+        ranges = _ranges(sizes)
+        names = set().union(*self.pool.map(self._shard, range(len(ranges)), ranges))
         event_table.refuse_shared_ids(readers["events"], self.folder, len(ranges))
 
         players = self._per_day("events", "players")
@@ -125,18 +129,17 @@ class _Reading:
             rows = rows.with_columns(game_days(self.game, rows["time"]))
         if len(ends) == 2:
             loops = rows["source"] == rows["target"]
-            reader.tally["tie a player to themselves and are left out"] += int(loops.sum())
+            reader.count("tie a player to themselves and are left out", int(loops.sum()))
             rows = rows.filter(~loops)
         self._store(key, name, rows.drop("time", "id", strict=False))
         players = pl.concat([rows[end].unique() for end in ends]).cast(pl.String)
         return match_players(key, players, known, refuse=False)
 
-    def _shard(self, number: int, first: str, last: str) -> set[str]:
+    def _shard(self, number: int, players: tuple[str, str]) -> set[str]:
         """Write one shard's tables, and return its event names."""
-        found = self.events.between(first, last)
-        assert found is not None
-        events = event_table.ordered(self.game, self.readers["events"].without_repeats(found))
-        del found
+        first, last = players
+        events = self.readers["events"].without_repeats(self.events.between(first, last))
+        events = event_table.ordered(self.game, events)
         self._write(f"events-{number}", events)
         payments = self.payments
         if payments is not None:
@@ -148,7 +151,7 @@ class _Reading:
         if self.portrait:
             rows = self.portrait.tidy(self.portraits.between(first, last))
             self._store("portrait", f"portrait-{number}", rows)
-        return set(events["event"].unique())
+        return set(events["event"].dtype.categories)  # type: ignore[attr-defined]
 
     def _write(self, name: str, table: pl.DataFrame) -> None:
         table.write_ipc(self.folder / f"{name}.arrow", compression="lz4")

@@ -20,7 +20,7 @@ _SHARDS_PER_PASS = 4
 def named(batch: pl.DataFrame, reader: Reader) -> pl.DataFrame:
     if "event" not in batch.columns:
         return batch.with_columns(event=pl.lit(ONLY_TYPE, pl.Categorical))
-    reader.tally[f"have no event name and are called {UNNAMED}"] += batch["event"].null_count()
+    reader.count(f"have no event name and are called {UNNAMED}", batch["event"].null_count())
     return batch.with_columns(pl.col("event").fill_null(UNNAMED))
 
 

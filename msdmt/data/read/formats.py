@@ -6,10 +6,11 @@ import gzip
 import io
 import json
 import shutil
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import chain, islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -23,7 +24,7 @@ from msdmt.errors import InputError
 
 TITLE_LINES = 100
 _BLOCK = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp949"]
 
 
 @dataclass
@@ -34,12 +35,14 @@ class Source:
     checks: dict[str, pl.Expr] = field(default_factory=dict)
     """Only CSV has them: which rows repeat the `header`, and the spare cell of `ragged` ones."""
     semicolons: bool = False
+    guess: str | None = None
+    """The encoding, where it is not Unicode and so could only be guessed."""
     sparse: bool = False
     """Whether a field that no row has is simply empty, as in JSON."""
 
 
 def find(pattern: str) -> list[Path]:
-    """The files that a path or glob names. A folder names those in it, bar markers like _SUCCESS."""
+    """The files that a path or glob names. A folder names its files, bar those like _SUCCESS."""
     files = []
     for path in map(Path, glob.glob(pattern, recursive=True)):  # noqa: PTH207
         inside = path.rglob("*") if path.is_dir() else ()
@@ -66,7 +69,7 @@ def open_source(
         raise InputError(f"{path}: {error}") from None
     except UnicodeError as error:
         raise InputError(f"{path} cannot be decoded ({error}). Set `encoding`.") from None
-    except (pl.exceptions.PolarsError, csv.Error, EOFError, gzip.BadGzipFile) as error:
+    except (pl.exceptions.PolarsError, csv.Error, EOFError, gzip.BadGzipFile, zlib.error) as error:
         cause = str(error).split("\n")[0][:200]
         raise InputError(
             f"{path} is cut short or malformed ({cause}). Check its quotes and its end, "
@@ -100,7 +103,8 @@ def _source(
                 shutil.copyfileobj(stream, out)
         plain = copy if copy.exists() else path
         return _nested(pl.scan_parquet(plain, glob=False, hive_partitioning=False), names)
-    text = io.TextIOWrapper(stream, encoding or _encoding(stream, peek))
+    found = encoding or _encoding(stream, peek)
+    text = io.TextIOWrapper(stream, found)
     lines = (line.lstrip("\ufeff") for line in text)
     head = list(islice((line for line in lines if line.strip()), 1))
     if not head:
@@ -111,10 +115,20 @@ def _source(
     head += islice(lines, TITLE_LINES)
     start, separator = (-1, "") if is_json else _header(head, names)
     with copy.open("w", encoding="utf-8") as out:
-        out.writelines(head[start + 1 :])
-        if not peek:
-            shutil.copyfileobj(text, out, _BLOCK)
-    return _json(copy, names) if is_json else _csv(copy, _cells(head[start], separator), separator)
+        rest = io.StringIO() if peek else text
+        if not is_json and f"{separator} " in head[start]:  # Polars sees no quote after a space
+            rows = csv.reader(
+                chain(head[start + 1 :], rest), delimiter=separator, skipinitialspace=True
+            )
+            csv.writer(out, delimiter=separator, lineterminator="\n").writerows(rows)
+        else:
+            out.writelines(head[start + 1 :])
+            shutil.copyfileobj(rest, out, _BLOCK)
+    source = (
+        _json(copy, names) if is_json else _csv(copy, _cells(head[start], separator), separator)
+    )
+    source.guess = None if encoding or found.startswith("utf") else found
+    return source
 
 
 def _encoding(stream: IO[bytes], peek: bool) -> str:

@@ -1,6 +1,7 @@
 """Dotted names for nested fields: `properties.time`, or a key in GA4's `event_params`."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
@@ -9,6 +10,7 @@ import polars as pl
 _GA4_VALUES = ("string_value", "int_value", "float_value", "double_value")
 
 
+@lru_cache(maxsize=10_000)
 def fold(name: str) -> str:
     """A column's name without the letter case and spacing that exports vary."""
     return " ".join(normalize("NFC", name).casefold().split())

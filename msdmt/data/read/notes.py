@@ -25,11 +25,11 @@ def count_outside(reader: Reader, rows: Mapping[date, int], start: date, stop: d
     early, late = [day for day in rows if day < start], [day for day in rows if day > stop]
     if early:
         when = f"before the log starts on {start} (as early as {min(early)})"
-        reader.tally[f"are dated {when} and are left out"] += sum(rows[day] for day in early)
-    reader.tally[f"are on {stop}, the first day not read, and are left out"] += rows.get(stop, 0)
+        reader.count(f"are dated {when} and are left out", sum(rows[day] for day in early))
+    reader.count(f"are on {stop}, the first day not read, and are left out", rows.get(stop, 0))
     if late:
         when = f"after {stop} (as late as {max(late)})"
-        reader.tally[f"are dated {when} and are left out"] += sum(rows[day] for day in late)
+        reader.count(f"are dated {when} and are left out", sum(rows[day] for day in late))
 
 
 def match_players(key: str, players: pl.Series, known: pl.Series, refuse: bool = True) -> list[str]:

@@ -19,7 +19,7 @@ def read_payments(game: Game, table: Payments, reader: Reader) -> pl.DataFrame:
         amount *= _rates(table, rows["currency"].cast(pl.String).str.to_uppercase().fill_null(""))
     if (amount.abs() > LARGEST_AMOUNT).any():
         raise InputError(
-            f"{table.path}: column {table.amount!r} gives an amount of {amount.abs().max():g}. "
+            f"{table.path}: column {table.amount!r} gives an amount over {LARGEST_AMOUNT:g}. "
             "Mend it, or check `payments.scale`."
         )
     rows = rows.select(pl.col("player").cast(pl.String), "time", day=game_days(game, rows["time"]))

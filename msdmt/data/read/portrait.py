@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from zlib import crc32
 
+import numpy as np
 import polars as pl
 
 from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
@@ -33,15 +34,15 @@ class PortraitReader:
 
     def read(self, runs: Runs) -> None:
         """The features are the columns of the earliest day's files: later ones cannot add any."""
-        earliest, names = date.max, {}
+        earliest, names = date.max, dict[str, str]()
         for rows, raw in self.reader.batches(others=self.table.columns is None):
             semicolons = self.reader.semicolons
             try:
                 decimal = self.table.decimal or values.decimal_mark(raw.values(), semicolons)
                 made = {
                     name: feature
-                    for column in raw.values()
-                    for name, feature in self._features(column, rows, decimal).items()
+                    for title, column in raw.items()
+                    for name, feature in self._features(title, column, rows, decimal).items()
                 }
             except values.BadValue as error:
                 raise InputError(f"{self.reader.path}: {error}") from None
@@ -51,7 +52,7 @@ class PortraitReader:
                     f"{self.reader.path} gives over {MAX_FEATURES:,} features. "
                     "List those to use in `portrait.columns`."
                 )
-            runs.add(rows.with_columns(made[name].alias(slot) for slot, name in slots.items()))
+            runs.add(rows.hstack([made[name].alias(slot) for slot, name in slots.items()]))
             names = slots | names
             day = rows.select(pl.min("day")).item() if self.table.day else date.min
             if day <= earliest:
@@ -65,9 +66,8 @@ class PortraitReader:
         self._judge_text()
 
     def _features(
-        self, column: pl.Series, rows: pl.DataFrame, decimal: str
+        self, name: str, column: pl.Series, rows: pl.DataFrame, decimal: str
     ) -> dict[str, pl.Series]:
-        name = column.name
         if column.dtype.is_nested():
             return {}
         for declared, options in self.table.categories.items():
@@ -80,11 +80,11 @@ class PortraitReader:
             read = column.to_physical() if column.dtype.is_temporal() else column
         else:
             read = self._from_text(column, rows, decimal)
-        read = read.cast(pl.Float32)
-        if (infinite := read.is_infinite().fill_null(False)).any():
-            self.reader.tally[f"have an infinite {name!r}, read as unknown"] += int(infinite.sum())
-            read = read.set(infinite, None)  # type: ignore[arg-type]
-        return {name: read.fill_nan(None)}
+        found = read.cast(pl.Float32).to_numpy()
+        if (infinite := np.isinf(found)).any():
+            self.reader.count(f"have an infinite {name!r}, read as unknown", infinite.sum())
+            found = np.where(infinite, np.float32("nan"), found)
+        return {name: pl.Series(found, nan_to_null=True)}
 
     def _from_text(self, column: pl.Series, rows: pl.DataFrame, decimal: str) -> pl.Series:
         """Numbers; true and false; dates as days ago; and other text as a code of its own."""
@@ -107,7 +107,7 @@ class PortraitReader:
                 self._words[column.name] += len(words)
                 self._numbers[column.name] -= len(words)
                 self._examples[column.name] = (
-                    f"{self.reader.path}: column {column.name!r} holds {words[0]!r}"
+                    f"{self.reader.path}: column {column.name} holds {words[0]!r}"
                 )
                 codes = {word: crc32(word.encode()) / 2**32 for word in words.unique()}
                 read = read.fill_null(text.replace_strict(codes, default=None))
@@ -122,20 +122,20 @@ class PortraitReader:
                     "`portrait.categories`, or leave it out of `portrait.columns`."
                 )
             self.notes.append(
-                f"portrait: {name!r} is text in {words:,} rows, so each value is read as an "
+                f"portrait: {name} is text in {words:,} rows, so each value is read as an "
                 "arbitrary code. List its main values in `portrait.categories` to do better."
             )
 
-    def tidy(self, rows: pl.DataFrame | None) -> pl.DataFrame:
+    def tidy(self, rows: pl.DataFrame) -> pl.DataFrame:
         """One shard's rows, in order, with one for each player and day."""
         key = ["player", "day"] if self.table.day else ["player"]
-        if rows is None:
+        if not rows.width:
             rows = pl.DataFrame(schema={"player": pl.String, "day": pl.Date})
         absent = [pl.lit(None, pl.Float32).alias(s) for s in self.features if s not in rows.columns]
         rows = self.reader.without_repeats(rows).with_columns(absent).select(*key, *self.features)
         if rows.select(key).is_duplicated().any():
             distinct = rows.unique()
-            self.reader.tally[REPEATS] += len(rows) - len(distinct)
+            self.reader.count(REPEATS, len(rows) - len(distinct))
             rows = distinct
         if len(clash := rows.filter(rows.select(key).is_duplicated())):
             player, *day = clash.select(key).sort(key).row(0)

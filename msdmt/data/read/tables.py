@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
+from threading import Lock
+from typing import SupportsInt
 
 import polars as pl
 
@@ -15,7 +17,7 @@ from msdmt.data.read.times import Clock
 from msdmt.data.read.values import BadValue
 from msdmt.errors import InputError
 
-BATCH_CELLS = 8_000_000
+BATCH_CELLS = 2_000_000
 REPEATS = "repeat another row and count once"
 
 _IDS = ("player", "source", "target", "group")
@@ -42,27 +44,37 @@ class Reader:
         self.rows = 0
         self.tally: Counter[str] = Counter()
         """How many rows something happened to, by the words that say what."""
+        self._signs: set[str] = set()
+        self._counting = Lock()
         self._clocks = {
             role: Clock(game, self.table.time_format, partial(self._whole_column, name))
             for role, name in self.roles.items()
             if role in ("time", "day", "end")
         }
 
+    def count(self, what: str, rows: SupportsInt) -> None:
+        with self._counting:  # shards are finished in threads
+            self.tally[what] += int(rows)
+
     def check(self) -> None:
         for path in self.files:
             with open_source(path, self.names, self.table.encoding, peek=True) as source:
-                for name in self.names if source else ():
-                    self.locate(source, name)
+                if source:
+                    found = {name: self.locate(source, name) for name in self.names}
+                    # The first lines of JSON need not show a rare field, but `events` has few.
+                    for name in (self.roles.get(role) for role in ("player", "time")):
+                        if self.key == "events" and name and found[name] is None:
+                            raise BadValue(self._no_column(name, list(source.columns)))
 
-    def locate(self, source: Source | None, name: str) -> pl.Expr | None:
+    def locate(self, source: Source, name: str) -> pl.Expr | None:
         """The named column. It is None only where a JSON file has no such field."""
-        columns = source.columns if source else {}
+        columns = source.columns
         same = [each for each in columns if fold(each) == fold(name)]
         if f"{name} " in same or (len(same) > 1 and name not in same):
             raise BadValue(f"several columns are named {name!r}. Rename all but one.")
         if same:
             return columns[name if name in same else same[0]]
-        if source and source.sparse:
+        if source.sparse:
             return None
         raise BadValue(self._no_column(name, list(columns)))
 
@@ -77,7 +89,7 @@ class Reader:
 
     def batches(self, others: bool = False) -> Iterator[tuple[pl.DataFrame, dict[str, pl.Series]]]:
         """Typed rows and, if asked for, the same rows' other columns as the file has them."""
-        unseen, fields = set(self.names), {}
+        unseen, fields = set(self.names), dict[str, pl.Expr]()
         for path in self.files:
             with open_source(path, self.names, self.table.encoding) as source:
                 if source is None:
@@ -88,6 +100,9 @@ class Reader:
                 used = set(map(fold, self._used))
                 rest = {n: c for n, c in source.columns.items() if others and fold(n) not in used}
                 for raw in self._raw(source, found | rest):
+                    if source.guess:
+                        how = f"are read as {source.guess} text (if wrongly, set `encoding`)"
+                        self.count(how, len(raw[self.names[0]]))
                     self.path, self.semicolons = path, source.semicolons
                     typed, kept = self._typed(raw, source.semicolons)
                     if len(typed):
@@ -121,9 +136,11 @@ class Reader:
                 for name, options in rules.items():
                     hit = _is_one_of(batch.to_series(position[name]), options)
                     why = "do not match `where`" if wanted else "match `exclude`"
-                    self.tally[f"{why} and are left out"] += int((hit != wanted).sum())
+                    self.count(f"{why} and are left out", int((hit != wanted).sum()))
                     batch = batch.filter(hit == wanted)
-            yield {name: batch.to_series(number).alias(name) for name, number in position.items()}
+            yield {
+                name: batch.to_series(number).alias(repr(name)) for name, number in position.items()
+            }
 
     def _typed(self, raw: dict[str, pl.Series], semicolons: bool) -> tuple[pl.DataFrame, pl.Series]:
         columns = {role: raw[name] for role, name in self.roles.items()}
@@ -135,7 +152,7 @@ class Reader:
             if role in _REQUIRED and columns[role].has_nulls():
                 # Dropped at once, so that the rest of a totals row is never taken for data.
                 has = columns[role].is_not_null()
-                self.tally[f"have no {role} and are left out"] += columns[role].null_count()
+                self.count(f"have no {role} and are left out", columns[role].null_count())
                 kept = kept.scatter(kept.arg_true().filter(~has), False)
                 columns = {key: column.filter(has) for key, column in columns.items()}
         return pl.DataFrame(columns), kept
@@ -145,6 +162,13 @@ class Reader:
             return self._clocks[role].days(column)
         if role in self._clocks:
             return self._clocks[role].instants(column)
+        if role == "amount" and "currency" not in self.roles:
+            self._signs |= values.currency_signs(column)
+            if len(self._signs) > 1:
+                raise BadValue(
+                    f"column {column.name} mixes {' and '.join(sorted(self._signs))}. Name a "
+                    "column as `payments.currency`, and give `payments.rates`."
+                )
         if role in _NUMBERS:
             return values.strict_numbers(column, decimal)
         if role in ("id", "session"):  # too many to code; integers stay so until they are shown
@@ -156,14 +180,14 @@ class Reader:
             with open_source(path, self.names, self.table.encoding) as source:
                 if source and (column := self.locate(source, name)) is not None:
                     for batch in _in_batches(source.rows.select(column), 1):
-                        yield batch.to_series().alias(name)
+                        yield batch.to_series().alias(repr(name))
 
     def without_repeats(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`rows` with each `id` once. Without an id, nothing is merged."""
         if "id" not in rows.columns:
             return rows
         first = rows.filter(pl.col("id").is_null() | pl.struct(pl.all()).is_first_distinct())
-        self.tally[REPEATS] += len(rows) - len(first)
+        self.count(REPEATS, len(rows) - len(first))
         self.refuse_shared(first["id"])
         return first
 

@@ -66,7 +66,7 @@ class Clock:
         if values.dtype == pl.Date:
             days = values.to_physical().clip(_LIMITS[0] // DAY, _LIMITS[1] // DAY)
             starts = pl.Series(day_starts(self.game, days.fill_null(0).to_numpy()))
-            return starts.set(values.is_null(), None).cast(INSTANT)  # type: ignore[arg-type]
+            return starts.set(values.is_null(), None).cast(INSTANT)
         micros = _bounded(values.dt.cast_time_unit("us").to_physical())
         if values.dtype.time_zone or self.game.timezone == "UTC":  # type: ignore[attr-defined]
             return micros
@@ -104,6 +104,8 @@ class Clock:
         return read
 
     def _by_pattern(self, text: pl.Series, pattern: str) -> pl.Series:
+        if "%H" in pattern and "%M" not in pattern:  # Polars takes no hour without its minute
+            text, pattern = text + " 00", pattern + " %M"
         timed = any(f"%{code}" in pattern for code in "HIklRTXrcs+")
         try:
             parsed = text.str.strptime(
@@ -128,6 +130,8 @@ class Clock:
         whole = self._from_numbers(text.cast(pl.Int64, strict=False))
         if not whole.has_nulls():
             return whole
+        rounded = text.str.contains(r"^\d[.,]\d{1,8}[eE]\+\d+$")
+        refuse(text, rounded, "a time that lost its last digits in a spreadsheet. Export it anew.")
         rest = self._from_numbers(text.str.replace(",", ".").cast(pl.Float64, strict=False))
         return whole.zip_with(whole.is_not_null(), rest)
 
@@ -139,7 +143,7 @@ class Clock:
                 parsed = text.str.strptime(kind, pattern, strict=False, cache=False)
                 parsed = parsed.dt.replace_time_zone("UTC") if pattern in _QUICK_UTC else parsed
                 # 03-04-21 would pass as the year 3.
-                return self._place(parsed).set(text.str.slice(4, 1) != "-", None)  # type: ignore[arg-type]
+                return self._place(parsed).set(text.str.slice(4, 1) != "-", None)
         return pl.repeat(None, len(text), dtype=INSTANT, eager=True)
 
     def _from_parts(self, text: pl.Series) -> pl.Series:
@@ -185,12 +189,12 @@ class Clock:
                     examples.setdefault(order, text.filter(rows)[0])
         if "day" in examples and "month" in examples:
             raise BadValue(
-                f"column {values.name!r} holds both {examples['day']!r} and "
+                f"column {values.name} holds both {examples['day']!r} and "
                 f"{examples['month']!r}. Export its dates in one order."
             )
         if list(examples) == ["either"]:
             raise BadValue(
-                f"column {values.name!r} holds {examples['either']!r}, which may have the day or "
+                f"column {values.name} holds {examples['either']!r}, which may have the day or "
                 'the month first. Set `time_format`, such as "%d/%m/%Y %H:%M" or "%m/%d/%Y".'
             )
         return "day" in examples

@@ -1,7 +1,11 @@
-"""What the text of a cell means: an id, a name or a number."""
+"""What the text of a cell means: an id, a name or a number.
+
+A series here is named with its column's name in quotes, which Polars cannot take for a pattern.
+"""
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
 import polars as pl
 
 MISSING = ["", "NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", r"\N", "None", "<NA>"]
@@ -18,13 +22,13 @@ class BadValue(ValueError):
 def refuse(values: pl.Series, bad: pl.Series, problem: str) -> None:
     if bad.any():
         example = str(values.filter(bad)[0])[:80]
-        raise BadValue(f"column {values.name!r} holds {example!r}, {problem}")
+        raise BadValue(f"column {values.name} holds {example!r}, {problem}")
 
 
 def text(values: pl.Series) -> pl.Series:
     """Trimmed text, null where blank. A whole number is spelled without `.0`."""
     if values.dtype.is_nested():
-        raise BadValue(f"column {values.name!r} is nested. Name a field in it, with a dot.")
+        raise BadValue(f"column {values.name} is nested. Name a field in it, with a dot.")
     if values.dtype.is_integer():
         return values.cast(pl.String)
     if values.dtype == pl.Binary:
@@ -36,7 +40,7 @@ def text(values: pl.Series) -> pl.Series:
 def present(values: pl.Series) -> pl.Series:
     """Trimmed text, with each way of writing "no value" as null."""
     clean = values.cast(pl.String).str.strip_chars()
-    return clean.set(clean.is_in(MISSING).fill_null(False), None)  # type: ignore[arg-type]
+    return clean.set(clean.is_in(MISSING).fill_null(False), None)
 
 
 def ids(values: pl.Series) -> pl.Series:
@@ -53,17 +57,31 @@ def coded(values: pl.Series, clean: Callable[[pl.Series], pl.Series]) -> pl.Seri
     """`clean(values)` as a categorical, having cleaned each distinct value once."""
     if values.dtype in (pl.String, pl.Null):
         values = values.cast(pl.Categorical)
+    keys = values.to_physical()
+    if keys.dtype.is_integer() and keys.dtype != pl.Int128 and len(keys) and not keys.has_nulls():
+        numbers = keys.to_numpy()
+        low, high = int(numbers.min()), int(numbers.max())
+        if high - low < max(len(keys), 1 << 16):  # a table look-up is quicker than hashing
+            slots = np.subtract(numbers, numbers.min(), dtype=np.intp, casting="unsafe")
+            row = np.full(high - low + 1, -1)
+            row[slots] = np.arange(len(slots))
+            cleaned = clean(values.gather(row[row >= 0])).cast(pl.Categorical)
+            table = np.cumsum(row >= 0, dtype=np.uint32) - 1
+            return cleaned.rechunk().gather(pl.Series(table[slots]))
     distinct = values.unique()
-    cleaned = clean(distinct).cast(pl.Categorical)
-    if values.dtype == pl.Categorical and cleaned.equals(distinct):
-        return values.cast(pl.Categorical)
-    return values.to_physical().replace_strict(distinct.to_physical(), cleaned)
+    return keys.replace_strict(distinct.to_physical(), clean(distinct).cast(pl.Categorical))
 
 
 def _bare(values: pl.Series) -> pl.Series:
     """Without currency signs and spacing, and with an accountant's (1.50) as -1.50."""
     bare = present(values).str.replace_all(r"[\p{Sc}\s'\u{2019}]", "")
     return bare.str.replace(r"^\((.*)\)$", "-$1").str.replace(r"^\u{2212}", "-")
+
+
+def currency_signs(values: pl.Series) -> set[str]:
+    if values.dtype != pl.String:
+        return set()
+    return set(values.str.extract(r"(\p{Sc})").drop_nulls().unique())
 
 
 def decimal_mark(columns: Iterable[pl.Series], semicolons: bool) -> str:
@@ -102,7 +120,7 @@ def numbers(values: pl.Series, decimal: str) -> pl.Series:
     pattern, grouping = (_POINT, ",") if decimal == "." else (_COMMA, ".")
     digits = bare.str.replace_all(grouping, "", literal=True).str.replace(",", ".")
     read = digits.cast(pl.Float64, strict=False)
-    return read.set(~bare.str.contains(pattern).fill_null(False), None)  # type: ignore[arg-type]
+    return read.set(~(bare.str.contains(pattern) | read.is_infinite()).fill_null(False), None)
 
 
 def strict_numbers(values: pl.Series, decimal: str) -> pl.Series:
