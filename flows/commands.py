@@ -7,7 +7,9 @@ from typing import Any
 from flows.options.common import CheckOptions, SimulateOptions
 from flows.options.forecast import ScoreOptions, TrainOptions
 from flows.options.profile import ProfileOptions
-from flows.options.tables import AblateOptions, CompareOptions, DemoOptions
+from flows.options.services import CleanOptions, ServeOptions, WorkerOptions
+from flows.options.tables import AblateOptions, CompareOptions, DemoOptions, NightlyOptions
+from flows.options.tune import TuneOptions
 from msdmt.settings import Settings
 
 
@@ -28,9 +30,15 @@ COMMANDS = [
     Command("check", CheckOptions, "Audit a game's logs, and draw the paper's analysis."),
     Command("compare", CompareOptions, "Fit the paper's ten methods, and our baselines."),
     Command("ablate", AblateOptions, "Fit the paper's seven ablations."),
+    Command("nightly", NightlyOptions, "Rerun the ablations, and compare with earlier nights."),
+    Command("tune", TuneOptions, "Search a row's settings with Optuna."),
     Command("train", TrainOptions, "Backtest and fit the model to deploy."),
     Command("score", ScoreOptions, "Score current players with a trained model."),
     Command("profile", ProfileOptions, "Find play styles in event sequences."),
 ]
 
-SERVICES: list[Command] = []
+SERVICES = [
+    Command("serve", ServeOptions, "Serve the Prefect UI, every flow, and the schedules."),
+    Command("worker", WorkerOptions, "Lend this machine's CPUs or GPUs to a Dask scheduler."),
+    Command("clean", CleanOptions, "Free cached work."),
+]

@@ -1,5 +1,6 @@
 """A game at its test cutoff, and the fits of the paper's rows on it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -21,6 +22,7 @@ from msdmt.forecast.rows import Recipe, Row, relation_rows
 from msdmt.model.settings import Task
 from tasks import fits
 from tasks.data import Period
+from tasks.tables import GameRecord, RowRecord
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,11 @@ class Subject:
         """The fits that choose the relation, which a game with just one has no need of."""
         rows = relation_rows(self.relations) if len(self.relations) > 1 else {}
         return {str(row.relation): self.fit(name, row, seed) for name, row in rows.items()}
+
+    def record(self, seeds: Iterable[int], rows: list[RowRecord]) -> GameRecord:
+        """What a report needs to know."""
+        splits = [self.split(seed) for seed in seeds]
+        return GameRecord(self.logs, self.cutoff, self.earlier_cutoffs, self.test, splits, rows)
 
     def _best_relation(self, seed: int) -> str | None:
         scores = {

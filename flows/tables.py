@@ -1,6 +1,5 @@
 """Filling tables: every (game, row, seed) fit, then the report. `compare` and `ablate` share it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,12 +12,14 @@ from flows.subject import Subject
 from flows.tracking import Mirror
 from msdmt.errors import StepFailed
 from msdmt.forecast.rows import PAPER, known_rows, table_rows
+from msdmt.model.space import Hyperparameters
 from tasks.tables import GameRecord, RowRecord, tables_report
 
 
 @dataclass(frozen=True)
 class Filled:
     report: Path
+    games: list[GameRecord]
     failures: list[str]
 
     def deliver(self, out: Path, show: bool = True) -> Path:
@@ -31,22 +32,17 @@ class Filled:
 
 def fill(run: Run, options: TableOptions, mirror: Mirror) -> Filled:
     subjects = Subject.prepare(run, options.games, options)
-    return fill_for(run, subjects, options, mirror)
-
-
-def fill_for(
-    run: Run, subjects: Sequence[Subject], options: TableOptions, mirror: Mirror
-) -> Filled:
     grid = [(subject, seed) for subject in subjects for seed in range(options.seeds)]
     finished = run.together(partial(_fit_seed, *cell, options, mirror) for cell in grid)
     games = [
         _record(subject, options, finished[number * options.seeds :][: options.seeds])
         for number, subject in enumerate(subjects)
     ]
-    report = run.here(tables_report, f"{options.subject}: report", games=games, how=_how(options))
+    how = Hyperparameters(network=options.network, training=options.training).flat()
+    report = run.here(tables_report, f"{options.subject}: report", games=games, how=how)
     mirror.tables(report, options.subject)
     jobs = [job for fits in finished for job in fits.values()]
-    return Filled(report, [failure for job in jobs if (failure := job.failure())])
+    return Filled(report, games, [failure for job in jobs if (failure := job.failure())])
 
 
 def _rows(subject: Subject, options: TableOptions) -> list[tuple[str, str]]:
@@ -89,15 +85,4 @@ def _record(subject: Subject, options: TableOptions, seeds: list[dict[str, Job]]
         if not jobs and table in PAPER:
             note = table_rows(table, subject.relations)[name].unavailable(subject.relations)
         rows.append(RowRecord(table, name, done, note))
-    splits = [subject.split(seed) for seed in range(options.seeds)]
-    return GameRecord(
-        subject.logs, subject.cutoff, subject.earlier_cutoffs, subject.test, splits, rows
-    )
-
-
-def _how(options: TableOptions) -> dict[str, object]:
-    return {
-        f"{group}.{name}": value
-        for group in ("network", "training")
-        for name, value in getattr(options, group).model_dump().items()
-    }
+    return subject.record(range(options.seeds), rows)

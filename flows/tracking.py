@@ -1,17 +1,18 @@
 """What goes to W&B. Its failure never fails a flow: what is left is sent by the next one."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
 from flows.options.common import Tracking
 from flows.runtime.run import Run
 from flows.subject import Subject
-from msdmt.forecast.fit import Fit
+from msdmt.forecast.fit import Curves, Fit
 from msdmt.forecast.metrics import measure
 from tasks.tracking import Destination, Record, offline_folder
 
@@ -57,6 +58,21 @@ class Mirror:
 
         self.send([folder.name, method, seed], record)
 
+    def trials(self, study: str, trials: Iterable[Any], subject: Subject, row: str) -> None:
+        def record(trial: Any) -> Record:
+            return Record(
+                name=f"{subject.game.name} {row} trial {trial.number}",
+                group=f"{subject.game.name} {row} study {study[:6]}",
+                job_type="trial",
+                config=describe(subject) | {"method": row, "trial": trial.params},
+                summary={"state": trial.state.name, "validation_loss": trial.value},
+                history=history(trial.user_attrs["curves"]),
+            )
+
+        for trial in trials:
+            if trial.state.is_finished():
+                self.send([study, trial.number, trial.params], partial(record, trial))
+
     def tables(self, report: Path, games: str) -> None:
         results = pl.read_csv(report / "results.csv", glob=False, infer_schema_length=None)
         tables = results.partition_by("table", as_dict=True, include_key=False)
@@ -82,7 +98,7 @@ def describe(subject: Subject) -> dict[str, object]:
     }
 
 
-def history(curves: dict[str, list[tuple[int, float, float]]]) -> list[dict[str, float]]:
+def history(curves: Curves) -> list[dict[str, float]]:
     epochs: dict[int, dict[str, float]] = {}
     for tasks, curve in curves.items():
         for epoch, training, validation in curve:

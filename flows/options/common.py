@@ -13,12 +13,12 @@ from msdmt.settings import Settings
 from msdmt.simulate.world import World, built_in_games, is_world, load_world
 
 
-def _absolute(path: Path) -> Path:
+def user_path(path: Path) -> Path:
     # Served runs start in an empty folder; their paths mean the one that `serve` started in.
     return Path(os.environ.get("MSDMT_SERVED_FROM", ""), path.expanduser()).absolute()
 
 
-UserPath = Annotated[Path, AfterValidator(_absolute)]
+UserPath = Annotated[Path, AfterValidator(user_path)]
 
 
 class Compute(Settings):
@@ -68,7 +68,7 @@ class GameOptions(Options):
 
     def load(self, game: str) -> Game | World:
         """GAME is a built-in game, a simulator's YAML file, or a game.yaml."""
-        path = _absolute(Path(game))
+        path = user_path(Path(game))
         if game in built_in_games() or is_world(path):
             name = game if game in built_in_games() else path
             return load_world(name, self.players, self.days, self.world_seed)

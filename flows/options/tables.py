@@ -57,6 +57,11 @@ class AblateOptions(TableOptions):
     pass
 
 
+class NightlyOptions(TableOptions):
+    baselines: bool = False
+    """Also fit our baselines, set apart from the paper's rows."""
+
+
 class CompareOptions(TableOptions):
     ablations: bool = False
     """Also fill the table of ablations."""

@@ -1,155 +1,124 @@
-"""Dask workers: a local cluster made for one run, or the user's own."""
+"""The Dask cluster of a run: made for it on this machine, or the user's own."""
 
 import logging
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Any
 
 import dask
-from dask.system import CPU_COUNT
-from distributed import Client, Nanny, Scheduler, SpecCluster
-from distributed.system import MEMORY_LIMIT
+import httpx
+from distributed import Client, Nanny, Scheduler, Security, SpecCluster
+from prefect_dask import DaskTaskRunner
 
 from flows.options.common import Compute
+from flows.runtime.workers import default_workers, local_gpus, worker_settings, worker_specs
 from msdmt.errors import InputError
 from tasks.cache import cache_root
 from tasks.stage import installation
 
-# Workers declare one of these, and tasks ask for one, so that data work stays off GPUs.
-GPU = {"GPU": 1}
-_WORKER_BYTES = 2.5e9
-
 
 class Cluster:
-    def __init__(self, compute: Compute) -> None:
-        self.compute = compute
-        self.cpu_workers: list[str] | None = None
-        """Set when only some workers should take data tasks."""
-        if compute.scheduler:
-            gpus, self.size = self._inspect(compute.scheduler)
-        else:
-            gpus = 0 if compute.device == "cpu" else len(local_gpus())
-            cpus = compute.workers or max(1, min(CPU_COUNT, int(MEMORY_LIMIT / _WORKER_BYTES)))
-            self.specs = worker_specs(cpus, local_gpus() if gpus else [], compute.fits_per_gpu)
-            self.cpu_workers = [f"cpu-{number}" for number in range(cpus)] if gpus else None
-            self.size = gpus * compute.fits_per_gpu or cpus
-        if compute.device == "cuda" and not gpus:
-            raise InputError(
-                "--device cuda needs a GPU, and no worker has one. Use --device cpu, or "
-                "--scheduler with workers started by `msdmt worker --gpus`."
-            )
-        self.device: Literal["cpu", "cuda"] = "cuda" if gpus and compute.device != "cpu" else "cpu"
+    """Fits ask for the GPU resource if any worker declares it. Other tasks keep off such workers."""
 
-    def placement(self, device: str) -> dict[str, Any]:
-        """Dask annotations for a task that computes on `device`."""
-        if device == "cuda":
-            return {"resources": GPU}
-        return {"workers": self.cpu_workers} if self.cpu_workers else {}
+    def __init__(self, compute: Compute) -> None:
+        self.scheduler = compute.scheduler
+        if self.scheduler:
+            workers, cuda = _inspect(self.scheduler)
+        else:
+            gpus = [] if compute.device == "cpu" else local_gpus()
+            self.specs = worker_specs(
+                compute.workers or default_workers(), gpus, compute.fits_per_gpu
+            )
+            workers, cuda = self.specs, bool(gpus)
+        if compute.device == "cuda" and not cuda:
+            raise InputError(
+                "--device cuda needs a GPU, and no worker has one that torch can use. Use --device "
+                "cpu, or --scheduler with workers started by `msdmt worker --gpus`."
+            )
+        plain = [name for name, worker in workers.items() if not worker["resources"].get("GPU")]
+        on_gpus = len(plain) < len(workers) and compute.device != "cpu"
+        self.device = "cuda" if on_gpus and cuda else "cpu"
+        self.fits_at_once = len(workers) - len(plain) if on_gpus else len(plain) or len(workers)
+        self._data: dict[str, Any] = {}
+        if 0 < len(plain) < len(workers):
+            # A restarted worker keeps its resources, but not its address.
+            declared = all(workers[name]["resources"].get("CPU") for name in plain)
+            by_address = {"workers": plain, "allow_other_workers": True}
+            self._data = {"resources": {"CPU": 1}} if declared else by_address
+        self._fits = {"resources": {"GPU": 1}} if on_gpus else self._data
+
+    def placement(self, trains: bool) -> dict[str, Any]:
+        """Dask annotations for a task."""
+        return self._fits if trains else self._data
 
     @contextmanager
-    def address(self) -> Iterator[str]:
-        if self.compute.scheduler:
-            yield self.compute.scheduler
+    def runner(self) -> Iterator[DaskTaskRunner]:
+        if self.scheduler:
+            with DaskTaskRunner(address=self.scheduler) as runner:
+                yield runner
             return
-        with worker_settings(), TemporaryDirectory() as scratch:
-            dask.config.set({"temporary-directory": scratch})
-            # With no routes, the scheduler's HTTP port serves nothing.
-            dask.config.set({"distributed.scheduler.http.routes": []})
-            scheduler = {
-                "host": "127.0.0.1",
-                "dashboard_address": "127.0.0.1:0",
-                "dashboard": False,
-            }
-            with SpecCluster(
+        # Whoever reaches a Dask port can run code, so even on loopback it needs this run's key.
+        security = Security.temporary()
+        local = {"host": "127.0.0.1", "protocol": "tls", "security": security}
+        scheduler = local | {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+        with (
+            worker_settings(),
+            TemporaryDirectory() as scratch,
+            dask.config.set(
+                {"temporary-directory": scratch, "distributed.scheduler.http.routes": []}
+            ),
+            SpecCluster(
                 {
-                    name: {"cls": Nanny, "options": spec | _LOCAL}
+                    name: {"cls": Nanny, "options": spec | local}
                     for name, spec in self.specs.items()
                 },
                 {"cls": Scheduler, "options": scheduler},
+                security=security,
                 silence_logs=logging.CRITICAL,
-            ) as cluster:
-                yield cluster.scheduler_address
+            ) as cluster,
+            DaskTaskRunner(cluster=cluster) as runner,
+        ):
+            yield runner
 
-    def _inspect(self, address: str) -> tuple[int, int]:
+
+def _inspect(address: str) -> tuple[dict[str, Any], bool]:
+    """The workers of a cluster that is fit for use, and whether its GPU workers have CUDA."""
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}. Check --scheduler.") from None
+    cache_root().mkdir(parents=True, exist_ok=True)
+    with client, TemporaryDirectory(dir=cache_root()) as probe:
+        workers = client.scheduler_info(n_workers=-1)["workers"]
+        if not workers:
+            raise InputError(f"{address} has no workers. Start some with `msdmt worker`.")
         try:
-            client = Client(address, timeout=10, set_as_default=False)
-        except (OSError, ValueError):
-            raise InputError(
-                f"No Dask scheduler answers at {address}. Check --scheduler."
-            ) from None
-        cache_root().mkdir(parents=True, exist_ok=True)
-        with client, TemporaryDirectory(dir=cache_root()) as probe:
-            workers = client.scheduler_info(n_workers=-1)["workers"]
-            if not workers:
-                raise InputError(f"{address} has no workers. Start some with `msdmt worker`.")
-            try:
-                answers = list(client.run(_view, probe).values())
-            except ImportError:
-                answers = [(None, True)]
-        if any(code != installation() for code, _ in answers):
-            raise InputError(f"Workers at {address} run other code. Install this MSDMT there.")
-        if not all(shared for _, shared in answers):
-            raise InputError(
-                f"Workers at {address} do not share {cache_root().parent}. Mount it at that "
-                "path on each of them, and set MSDMT_HOME to it."
-            )
+            faults = client.run(_fault, probe, installation(), os.environ["PREFECT_API_URL"])
+        except ImportError:
+            faults = {address: "lacks MSDMT. Install it there."}
+        for worker, fault in faults.items():
+            if fault:
+                raise InputError(f"The Dask worker at {worker} {fault}")
         gpus = [name for name, worker in workers.items() if worker["resources"].get("GPU")]
-        self.cpu_workers = sorted(set(workers) - set(gpus)) if gpus else None
-        return len(gpus), len(gpus if gpus and self.compute.device != "cpu" else workers)
+        return workers, bool(gpus) and all(client.run(_has_cuda, workers=gpus).values())
 
 
-_LOCAL = {"host": "127.0.0.1", "silence_logs": logging.CRITICAL}
+def _fault(probe: str, code: str, api: str) -> str | None:
+    if installation() != code:
+        return "runs other code. Install the same MSDMT there, and restart it."
+    if not Path(probe).exists() or Path(probe).parent != cache_root():
+        return f"does not share {Path(probe).parents[1]}. Mount it there, and set MSDMT_HOME to it."
+    try:
+        httpx.get(f"{api.rstrip('/')}/health", timeout=10)
+    except httpx.TransportError:
+        return f"cannot reach Prefect at {api}. Set PREFECT_API_URL to a server that it can."
+    return None
 
 
-def _view(probe: str) -> tuple[str, bool]:
-    return installation(), Path(probe).exists() and Path(probe).parent == cache_root()
-
-
-def local_gpus() -> list[str]:
-    """What CUDA_VISIBLE_DEVICES must be to reach each GPU."""
-    if not shutil.which("nvidia-smi"):  # spares importing torch
-        return []
+def _has_cuda() -> bool:
     import torch
 
-    count, visible = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
-    return visible.split(",")[:count] if visible else [str(number) for number in range(count)]
-
-
-def worker_specs(cpus: int, gpus: list[str], fits_per_gpu: int) -> dict[str, dict[str, Any]]:
-    """Options of each worker process. Each runs one task on one thread, so results repeat."""
-    threads = str(max(1, CPU_COUNT // max(1, cpus)))
-
-    def spec(gpu: str) -> dict[str, Any]:
-        env = {"CUDA_VISIBLE_DEVICES": gpu, "POLARS_MAX_THREADS": threads}
-        # Dask would count mapped snapshots as the worker's memory, and kill fits that are fine.
-        return {"nthreads": 1, "memory_limit": 0, "env": env, "resources": GPU if gpu else None}
-
-    return {f"cpu-{number}": spec("") for number in range(cpus)} | {
-        f"gpu-{number}-{slot}": spec(gpu)
-        for number, gpu in enumerate(gpus)
-        for slot in range(fits_per_gpu)
-    }
-
-
-@contextmanager
-def worker_settings() -> Iterator[None]:
-    before = dict(os.environ)
-    spawn = "distributed.nanny.pre-spawn-environ"
-    settings = {
-        # Dask's default returns freed memory at once, and each tensor then faults it back in.
-        spawn: dask.config.get(spawn)
-        | {"MALLOC_TRIM_THRESHOLD_": 1 << 28, "MALLOC_MMAP_THRESHOLD_": 1 << 25},
-        "distributed.scheduler.worker-saturation": 1.0,
-        "distributed.scheduler.worker-ttl": None,
-        "distributed.worker.profile.enabled": False,
-    }
-    try:
-        with dask.config.set(settings):
-            yield
-    finally:  # Dask sets its workers' variables in this process too
-        os.environ.clear()
-        os.environ.update(before)
+    return torch.cuda.is_available()

@@ -40,7 +40,7 @@ class Job:
     def failure(self) -> str | None:
         """Wait, and say what went wrong if anything did."""
         error = self.outcome.result()
-        return error and f"{self.label}: {type(error).__name__}: {error}"  # type: ignore[return-value]
+        return None if error is None else f"{self.label}: {type(error).__name__}: {error}"
 
     def result(self) -> Path:
         """Wait for the folder."""
@@ -67,7 +67,7 @@ class Run:
         self._stack, self._lock, self._closed = ExitStack(), RLock(), False
 
     def __enter__(self) -> Self:
-        _mark_dead_runs()
+        mark_dead_runs()
         self._stack.callback(cache.prune, 1e9 * float(os.environ.get("MSDMT_CACHE_GB", _CACHE_GB)))
         self._stack.enter_context(cache.running(str(runtime.flow_run.id)))
         self._stack.enter_context(self.progress)
@@ -86,7 +86,7 @@ class Run:
             job, work = self._plan(stage, label, arguments)
             if work:
                 runner = self._workers()
-                with dask.annotate(**self.cluster.placement(arguments.get("device", "cpu"))):
+                with dask.annotate(**self.cluster.placement(stage.trains)):
                     future = runner.submit(_named(stage, label), {"work": work})
                 future.wrapped_future.add_done_callback(
                     lambda done: self._settle(job, lambda: done.result().result())
@@ -147,8 +147,7 @@ class Run:
 
     def _workers(self) -> DaskTaskRunner:
         if self._runner is None:
-            address = self._stack.enter_context(self.cluster.address())
-            self._runner = self._stack.enter_context(DaskTaskRunner(address=address))
+            self._runner = self._stack.enter_context(self.cluster.runner())
         return self._runner
 
 
@@ -162,7 +161,7 @@ def _folder_name() -> str:
     return f"{started:%Y-%m-%d-%H%M%S}-{runtime.flow_run.flow_name}-{str(runtime.flow_run.id)[-6:]}"
 
 
-def _mark_dead_runs() -> None:
+def mark_dead_runs() -> None:
     for run_id in cache.take_dead_runs():
         with get_client(sync_client=True) as client, suppress(ObjectNotFound):
             state = client.read_flow_run(UUID(run_id)).state

@@ -1,7 +1,8 @@
 """Fitting one row of the paper's tables on one split."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from msdmt.data.splits import Split
 from msdmt.errors import InputError
 from msdmt.forecast.fit import Fit, beside
 from msdmt.forecast.rows import Recipe
+from msdmt.model.network import Network
 from msdmt.model.objective import PaperObjective
 from msdmt.model.settings import NetworkSettings, Task, TrainingSettings
 from msdmt.model.training import Epoch, Examples, predict, train
@@ -56,27 +58,45 @@ class Fold:
         return bool(0 < churned.mean() < 1 if task == "churn" else paid.any())
 
 
-def fit_recipe(
+def train_recipe(
     fold: Fold,
     recipe: Recipe,
-    network: NetworkSettings,
+    sizes: NetworkSettings,
     training: TrainingSettings,
     seed: int = 0,
     device: str = "cpu",
-    on_epoch: Callable[[Epoch], None] = lambda epoch: None,
-) -> Fit:
-    examples, validation, test, curves = fold.examples, {}, {}, {}
-    largest = float(examples.targets[~examples.validation, 1].max())
+    on_epoch: Callable[[tuple[Task, ...], Epoch], None] = lambda tasks, epoch: None,
+) -> Iterator[tuple[tuple[Task, ...], Network, list[Epoch]]]:
+    """Each network of the recipe, with its tasks and curve. No test player is looked at."""
     for wanted in recipe.networks:
-        if not (tasks := tuple(filter(fold.can_learn, wanted))):
-            continue
-        objective = PaperObjective(tasks, training.churn_weight)
-        model, curve = train(
-            examples, recipe.sources, objective, network, training, seed, device, on_epoch
-        )
+        if tasks := tuple(filter(fold.can_learn, wanted)):
+            objective, watch = (
+                PaperObjective(tasks, training.churn_weight),
+                partial(on_epoch, tasks),
+            )
+            trained = train(
+                fold.examples, recipe.sources, objective, sizes, training, seed, device, watch
+            )
+            yield tasks, *trained
+
+
+def fit_recipe(
+    fold: Fold,
+    recipe: Recipe,
+    sizes: NetworkSettings,
+    training: TrainingSettings,
+    seed: int = 0,
+    device: str = "cpu",
+) -> Fit:
+    examples, curves = fold.examples, {}
+    validation: dict[str, np.ndarray] = {}
+    test: dict[str, np.ndarray] = {}
+    largest = float(examples.targets[~examples.validation, 1].max())
+    for tasks, network, curve in train_recipe(fold, recipe, sizes, training, seed, device):
         curves["+".join(tasks)] = [(*epoch,) for epoch in curve]
-        validation |= _read(predict(model, examples.snapshot, examples.validation), tasks, largest)
-        test |= _read(predict(model, fold.test[0], fold.tested), tasks, largest)
+        outputs = predict(network, examples.snapshot, examples.validation)
+        validation |= _read(outputs, tasks, largest)
+        test |= _read(predict(network, fold.test[0], fold.tested), tasks, largest)
     return Fit(
         validation=beside(fold.labels, examples.validation, validation),
         test=beside(fold.test[1], fold.tested, test),

@@ -10,6 +10,9 @@ import polars as pl
 
 PREDICTED = ("churn_probability", "pay_probability", "expected_payment")
 
+Curves = dict[str, list[tuple[int, float, float]]]
+"""Per network: epoch, training loss and validation loss."""
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -18,8 +21,7 @@ class Fit:
     """Both: player, the labels churned and payment, and those of `PREDICTED` that it predicts."""
     sources: str
     """What the method read, in words."""
-    curves: dict[str, list[tuple[int, float, float]]] = field(default_factory=dict)
-    """Per network: epoch, training loss and validation loss."""
+    curves: Curves = field(default_factory=dict)
 
     def save(self, folder: Path) -> None:
         self.validation.write_parquet(folder / "validation.parquet")
@@ -42,3 +44,8 @@ def beside(
 ) -> pl.DataFrame:
     """The rows of `labels` in the mask `chosen`, with their predictions."""
     return labels.filter(chosen).with_columns(pl.Series(k, v) for k, v in predicted.items())
+
+
+def validation_loss(curves: Curves) -> float:
+    """At the epoch kept, summed over the networks."""
+    return sum(min(epoch[2] for epoch in curve) for curve in curves.values())

@@ -59,13 +59,13 @@ def _verdict(game: Comparison) -> Iterator[Block]:
 
 
 def _results(game: Comparison) -> Iterator[Block]:
-    yield Text(text=_protocol(game))
+    yield Text(text=protocol(game))
     grouped = defaultdict(list)
     for outcome in game.outcomes:
         grouped[_TITLES[outcome.table]].append(outcome)
     simulated = ", simulated" * game.game.simulated
     for title, outcomes in grouped.items():
-        table = _table(f"{game.game.name}{simulated}. {title}", outcomes, PAPER_METRICS)
+        table = score_table(f"{game.game.name}{simulated}. {title}", outcomes, PAPER_METRICS)
         yield table.model_copy(update={"main": True, "note": _gaps(game, outcomes)})
     if any(outcome.values("auc") or outcome.values("rmse") for outcome in game.outcomes):
         yield scores_chart(grouped)
@@ -75,7 +75,9 @@ def _details(game: Comparison) -> Iterator[Block]:
     fitted = _fitted(game)
     others = [m for m in METRICS if m not in PAPER_METRICS and any(o.values(m) for o in fitted)]
     if others:
-        yield _table("More metrics", [o for o in game.outcomes if o.fits], others, sources=False)
+        yield score_table(
+            "More metrics", [o for o in game.outcomes if o.fits], others, sources=False
+        )
     close = [outcome for outcome in fitted if outcome.method in _LOOKED_AT_CLOSELY]
     if close:
         yield from quality(game.game.name, {o.method: list(o.fits.values()) for o in close})
@@ -86,7 +88,7 @@ def _details(game: Comparison) -> Iterator[Block]:
         yield Bullets(lines=game.notes)
 
 
-def _table(
+def score_table(
     title: str, outcomes: Sequence[Outcome], metrics: Sequence[str], sources: bool = True
 ) -> Table:
     labels = ["Method", "Sources"][: 1 + sources]
@@ -129,7 +131,7 @@ def _gaps(game: Comparison, outcomes: Sequence[Outcome]) -> str:
     )
 
 
-def _protocol(game: Comparison) -> str:
+def protocol(game: Comparison) -> str:
     cohort, seeds = game.cohort, len(game.splits)
     text = f"At the cutoff {game.cutoff}, {cohort['churners']:,} of {cohort['players']:,} churn"
     if cohort["payers"] is not None:

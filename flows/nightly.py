@@ -1,0 +1,82 @@
+"""`msdmt nightly`."""
+
+import re
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from shutil import copytree
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock
+from prefect.events import emit_event
+
+from flows.options.tables import NightlyOptions
+from flows.runtime.command import command
+from flows.runtime.delivery import deliver
+from flows.runtime.run import Run
+from flows.tables import fill
+from flows.tracking import Mirror
+from msdmt.forecast.nights import Night, changes, load_nights, save_night
+from msdmt.report.nights import describe, nights_section
+from msdmt.report.page import Page, Section
+from msdmt.simulate.world import World
+from tasks.environment import home
+from tasks.stage import digest
+from tasks.tables import GameRecord
+
+ALERT = "msdmt.nightly.changed"
+_COMPARABLE = {"players", "days", "seeds", "split", "training_cutoffs", "network", "training"}
+
+
+@command
+def nightly(run: Run, options: NightlyOptions) -> Path:
+    """Rerun the ablations on the newest logs or a fresh simulation, and flag what changed."""
+    with FileLock(home() / "nightly" / "busy"), Mirror(run, options.wandb) as mirror:
+        folders = [_history_folder(options, game) for game in options.games]
+        if options.world_seed is None:
+            # The night's number, so that a night that was killed resumes with the same world.
+            number = max(len(load_nights(folder)) for folder in folders)
+            options = options.model_copy(update={"world_seed": number + 1})
+        filled = fill(run, options, mirror)
+        if filled.failures:  # half a night would distort the history
+            return filled.deliver(run.out)
+        page = Page.load(filled.report)
+        page.sections[:0] = [
+            _remember(game, folder, len(folders))
+            for game, folder in zip(filled.games, folders, strict=True)
+        ]
+    with TemporaryDirectory() as scratch:
+        page.save(copytree(filled.report, Path(scratch, "night")))
+        return deliver(Path(scratch, "night"), run.out)
+
+
+def _history_folder(options: NightlyOptions, name: str) -> Path:
+    """Nights are compared only under the same settings. Defaults are left out of the name, so
+    that a release which adds a setting still finds the history."""
+    game = options.load(name)
+    settings = options.model_dump(include=_COMPARABLE, exclude_defaults=True)
+    windows = {} if isinstance(game, World) else game.windows.model_dump(exclude_defaults=True)
+    key = digest([game.name, isinstance(game, World), settings, windows])[:8]
+    return home() / "nightly" / (re.sub(r"\W+", "-", game.name)[:40] + f"-{key}")
+
+
+def _remember(record: GameRecord, folder: Path, games: int) -> Section:
+    game = record.load()
+    name, tonight, earlier = game.game.name, Night.of(game, datetime.now(UTC)), load_nights(folder)
+    # The same logs again are no new evidence, and would make nights look steadier than they are.
+    repeat = bool(earlier) and tonight.repeats(earlier[-1])
+    found = changes(tonight, earlier, games)
+    section = nights_section(name, tonight, earlier, found, repeat)
+    if not repeat:
+        if flagged := [change for change in found if change.flagged]:
+            emit_event(
+                ALERT,
+                {"prefect.resource.id": f"msdmt.game.{folder.name}", "prefect.resource.name": name},
+                payload={
+                    "summary": describe(flagged),
+                    "simulated": game.game.simulated,
+                    "changes": [asdict(change) for change in flagged],
+                },
+            )
+        save_night(tonight, folder)
+    return section

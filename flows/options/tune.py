@@ -1,0 +1,42 @@
+"""Options of `tune`."""
+
+from pathlib import Path
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from flows.options.common import OneGame, user_path
+from flows.options.tables import Fitting
+from msdmt.errors import InputError
+from msdmt.forecast.rows import find_row
+from msdmt.model.space import Space, load_space
+from msdmt.settings import CONFIGS
+
+DEFAULT_TRIALS = 30
+
+
+class TuneOptions(OneGame, Fitting):
+    row: str = "msdmt_multi"
+    """The row of either table to tune."""
+    trials: PositiveInt | None = None
+    """Stop when the study has this many trials. Default: 30, or no limit with --minutes."""
+    minutes: PositiveFloat | None = None
+    """Start no trial after this long."""
+    space: str = "default"
+    """A search space: default, optimiser, or the path of a YAML file."""
+    seed: NonNegativeInt = 0
+    """Draws the split, the starting weights and the search."""
+
+    @property
+    def budget(self) -> int | None:
+        return self.trials or (None if self.minutes else DEFAULT_TRIALS)
+
+    def load_space(self) -> Space:
+        built_in = {path.stem: path for path in (CONFIGS / "spaces").glob("*.yaml")}
+        return load_space(built_in.get(self.space) or user_path(Path(self.space)))
+
+    def check(self) -> None:
+        super().check()
+        self.load_space()
+        relations = list(self.load(self.game).relations)
+        if reason := find_row(self.row, relations).unavailable(relations):
+            raise InputError(f"{self.row} cannot be tuned, since {reason}. Choose another --row.")
