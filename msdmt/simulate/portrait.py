@@ -39,7 +39,7 @@ def _measures(
     minutes = np.add.reduceat(duration, first) / MINUTE
     earlier_minutes = progress.earlier_effort * world.day_length * world.pace / 60
     dawn = day_starts(world, diary.day)
-    fortune = diary.fortune + 0.7 * traits.skill[diary.player]
+    fortune = diary.fortune + 0.5 * traits.skill[diary.player]
     reward_rate = np.exp(0.3 * fortune)
     spending = [routine.tilt.get("leaving", 0) > 0 for routine in world.routines.values()]
     spent = runs[:, spending].sum(axis=1) / runs.sum(axis=1)

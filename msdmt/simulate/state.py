@@ -21,7 +21,7 @@ PLAYING, LEAVING, LAPSED, GONE = range(4)
 # Engagement, wealth, frustration and boredom wander around zero with unit variance.
 MEMORY = np.array([0.9, 0.97, 0.9, 0.9], np.float32)[:, None, None]
 MOOD_MEMORY = 0.93
-FORTUNE_MEMORY = 0.85
+FORTUNE_MEMORY = 0.7
 EROSION = 0.15
 """Each day, pressure wears engagement down by this much,"""
 URGE = 2.0
@@ -53,7 +53,7 @@ class State:
     drift: np.ndarray
     """The four wandering values, stacked on a first axis."""
     fortune: np.ndarray
-    """How well play is rewarded. It falls for as long as frustration is high."""
+    """How well play is rewarded. It falls as frustration builds."""
     gloom: np.ndarray
     """Each circle's mood, [futures, circles]."""
 
@@ -143,7 +143,7 @@ def advance(world: World, state: State, rng: Generator) -> State:
         day=state.day + 1,
         status=status,
         drift=drift,
-        fortune=FORTUNE_MEMORY * state.fortune - 0.3 * state.frustration,
+        fortune=FORTUNE_MEMORY * state.fortune - 0.6 * drift[2],
         gloom=_next_gloom(state, status, rng),
     )
 
