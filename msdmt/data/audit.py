@@ -26,6 +26,19 @@ def coverage(logs: Logs) -> pl.DataFrame:
     return days.fill_null(0)
 
 
+def lookalikes(logs: Logs) -> dict[str, int]:
+    """How many events and payments equal the row before, in every column that was read."""
+    tables = {"events": [logs.scan(f"events-{shard}") for shard in range(logs.contents.shards)]}
+    if logs.payments is not None:
+        tables["payments"] = [logs.payments.lazy()]
+    values = pl.all().to_physical()
+    repeats = pl.all_horizontal(values.eq_missing(values.shift())).sum()
+    return {
+        key: sum(part.select(repeats).collect().item() for part in parts)
+        for key, parts in tables.items()
+    }
+
+
 def revenue_by_month(logs: Logs) -> pl.DataFrame | None:
     """Totals to hold against the books, by the month of the game day. Nothing is floored here."""
     if logs.payments is None:

@@ -92,9 +92,9 @@ def test_an_accent_far_into_a_file_settles_its_encoding(tmp_path):
 
 
 def test_a_declared_encoding(tmp_path):
-    files = {"events": "игрок,ts\nИван,2021-03-01\n".encode("cp1251")}
+    files = {"events": "ts,игрок\n2021-03-01,Юля\n".encode("cp1251")}
     logs = read(tmp_path, files, events={"player": "Игрок", "encoding": "cp1251"}, until=day(2))
-    assert events_of(logs)["player"].to_list() == ["Иван"]
+    assert events_of(logs)["player"].to_list() == ["Юля"]
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,15 @@ from msdmt.data.labels import labels_at
 from tests.data.games import EVENTS, PAYMENTS, read, table
 
 ZONES = st.sampled_from(
-    ["UTC", "Europe/Berlin", "America/Sao_Paulo", "Australia/Lord_Howe", "Pacific/Kiritimati"]
-    + ["Asia/Kathmandu", "Pacific/Pago_Pago"]
+    [
+        "UTC",
+        "Europe/Berlin",
+        "America/Sao_Paulo",
+        "Australia/Lord_Howe",
+        "Pacific/Kiritimati",
+        "Asia/Kathmandu",
+        "Pacific/Pago_Pago",
+    ]
 )
 STARTS = st.sampled_from([time(0), time(4), time(8), time(10, 30), time(22, 45)])
 # A week before the clocks change in Berlin, Lord Howe and São Paulo.

@@ -28,7 +28,7 @@ SPELLINGS = [
 
 
 def instants(*values, format=None, **game):
-    column = pl.Series("ts", values)
+    column = pl.Series("'ts'", values)
     return Clock(Game(events=EVENTS, **game), format, lambda: [column]).instants(column).to_list()
 
 

@@ -1,0 +1,103 @@
+"""The report of `msdmt check`: an audit of the data, then a look at one cohort."""
+
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from msdmt.data import audit
+from msdmt.data.analysis import Study
+from msdmt.data.cutoffs import labelled_cutoff, warnings_at
+from msdmt.data.features import snapshot_at
+from msdmt.data.labels import cohort_summary, labels_at
+from msdmt.data.logs import Logs
+from msdmt.data.statistics import table_one
+from msdmt.errors import InputError
+from msdmt.report.check_audit import audit_blocks
+from msdmt.report.check_events import behaviour_blocks
+from msdmt.report.check_graphs import social_blocks
+from msdmt.report.check_players import portrait_blocks
+from msdmt.report.check_style import figure_text
+from msdmt.report.page import Block, Page, Section, Table, Text
+from msdmt.report.spreadsheet import write_csv
+
+
+def write_check(logs: Logs, cutoff: date | None, folder: Path) -> None:
+    """Write report.html and cohorts.csv. With no usable cutoff, the report is the audit alone."""
+    game, labels = logs.game, None
+    sections = [Section(title="Data audit", blocks=audit_blocks(logs))]
+    try:
+        cutoff = labelled_cutoff(logs, cutoff)
+    except InputError as error:
+        if cutoff:
+            raise
+        why = Text(text=f"The cohort and its figures are unavailable. {error}", tone="warning")
+        sections.append(Section(title="The cohort", blocks=[why]))
+    else:
+        labels = labels_at(logs, cutoff)
+        study = Study(logs, cutoff, snapshot_at(logs, cutoff), labels)
+        sections += [
+            Section(title="The cohort", blocks=_cohort(study)),
+            Section(title="Player portrait", blocks=portrait_blocks(study)),
+            Section(title="Behaviour", blocks=behaviour_blocks(study)),
+            Section(title="Social network", blocks=social_blocks(study)),
+        ]
+    folder.mkdir(parents=True, exist_ok=True)
+    write_csv(pl.DataFrame([cohort_summary(game, cutoff, labels)]), folder / "cohorts.csv")
+    simulated, real = ([game.name], []) if game.simulated else ([], [game.name])
+    Page(title=f"Check: {game.name}", simulated=simulated, real=real, sections=sections).save(
+        folder
+    )
+
+
+def _cohort(study: Study) -> list[Block]:
+    logs, cutoff, windows = study.logs, study.cutoff, study.logs.game.windows
+    size = table_one(logs, cutoff)
+    summary = cohort_summary(logs.game, cutoff, study.labels)
+    pays = "" if size.payers is None else f" and {size.payers / size.players:.1%} paid"
+    verdict = (
+        f"{size.players:,} players were active in the {windows.cohort} days before {cutoff}. In "
+        f"the next {windows.label} days, {size.churners / size.players:.1%} of them churned{pays}."
+    )
+    figures = {
+        "Features": size.features,
+        "Event types": size.event_types,
+        "Mean day length": size.mean_day_length,
+        "Players": size.players,
+        "Churners": size.churners,
+        "Payers": size.payers,
+        "Revenue": summary["revenue"],
+    }
+    warnings = warnings_at(logs, cutoff) + audit.leaks(study.snapshot, study.labels)
+    blocks: list[Block] = [
+        Text(text=verdict, tone="verdict"),
+        *(Text(text=warning, tone="warning") for warning in warnings),
+        Table(
+            title=f"The cohort at {cutoff}",
+            columns=list(figures),
+            rows=[list(map(figure_text, figures.values()))],
+            labels=0,
+            note=f"As in the MSDMT paper's Table I. Day length is the number of events on a "
+            f"player's non-empty day, in the {windows.observe} days observed."
+            + " Payers and revenue need a payments table."
+            * (size.payers is None),
+            main=True,
+        ),
+    ]
+    rows = [
+        [
+            name,
+            ("directed" if each.directed else "undirected") + ", weighted" * each.weighted,
+            *map(figure_text, (each.edges, each.rows, each.dangling)),
+        ]
+        for name, each in size.relations.items()
+    ]
+    relations = Table(
+        title="Relations",
+        columns=["Relation", "Type", "Edges", "Rows", "Dangling rows"],
+        rows=rows,
+        labels=2,
+        note=f"Over the {windows.social} days before the cutoff. Edges are distinct pairs within "
+        "the cohort. A dangling row names a player outside it, and makes no edge.",
+    )
+    return [*blocks, relations] if rows else blocks

@@ -1,0 +1,83 @@
+"""The check report's audit: coverage, what was left out, and revenue to reconcile."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from msdmt.data import audit
+from msdmt.data.cutoffs import list_days, usable_cutoffs
+from msdmt.data.logs import Logs
+from msdmt.report.charts import COLOURS, chart
+from msdmt.report.check_style import BLUE, RED, figure_text
+from msdmt.report.page import Block, Bullets, Table, Text
+
+
+def audit_blocks(logs: Logs) -> list[Block]:
+    game, days, cutoffs = logs.game, audit.coverage(logs), usable_cutoffs(logs)
+    missing = days.filter(pl.col("events") == 0)["day"].to_list()
+    players = logs.daily.select(pl.col("player").n_unique()).collect().item()
+    facts = {
+        "Whole game days": f"{len(days):,}: {logs.first_day} to {logs.until - timedelta(1)}",
+        "A game day starts at": f"{game.day_start:%H:%M} {game.timezone}",
+        "Active players": f"{players:,}",
+        "Events on those days": f"{days['events'].sum():,}",
+        "Rows in the files": "; ".join(f"{key} {n:,}" for key, n in logs.contents.rows.items()),
+        "Days with no events": list_days(missing) or "none",
+        "Duplicates": _duplicates(logs),
+        "Usable cutoffs": f"{len(cutoffs)}: {cutoffs[0]} to {cutoffs[-1]}" if cutoffs else "none",
+    }
+    rows = [list(fact) for fact in facts.items()]
+    blocks: list[Block] = [
+        Table(title="The logs", columns=["What", "Found"], rows=rows, labels=2, main=True),
+        _coverage(days, cutoffs),
+        Text(text="Left out, merged or unmatched:" if logs.notes else "No row was left out."),
+    ]
+    if logs.notes:
+        blocks.append(Bullets(lines=logs.notes))
+    if (revenue := audit.revenue_by_month(logs)) is None:
+        return [*blocks, Text(text="Revenue is unavailable: there is no payments table.")]
+    totals = Table(
+        title="Revenue, to reconcile with your books",
+        columns=[name.capitalize() for name in revenue.columns],
+        rows=[[month, *map(figure_text, figures)] for month, *figures in revenue.iter_rows()],
+        bold=[(len(revenue) - 1, column) for column in range(revenue.width)],
+        note="By game day, over the whole days of the log, without the rows left out above. "
+        "Labels floor each player's net at zero, so a cohort's revenue can differ from Net.",
+    )
+    return [*blocks, totals]
+
+
+def _duplicates(logs: Logs) -> str:
+    with_ids = [key for key, table in logs.game.tables.items() if table.id]
+    kept = [
+        f"{count:,} rows of {key} equal another in the columns read (kept: there is no id)"
+        for key, count in audit.lookalikes(logs).items()
+        if count and key not in with_ids
+    ]
+    merged = [f"any in {', '.join(with_ids)} are merged by id, and counted below"] * bool(with_ids)
+    return "; ".join(kept + merged) or "none"
+
+
+@chart
+def _coverage(days: pl.DataFrame, cutoffs: list[date]) -> tuple[Figure, str]:
+    titles = {"players": "Players", "events": "Events", "revenue": "Net revenue"}
+    shown = [name for name in titles if name in days.columns]
+    figure = Figure(figsize=(11, 1.5 * len(shown) + 0.4))
+    panels = figure.subplots(len(shown), sharex=True)
+    for axes, name in zip(panels, shown, strict=True):
+        usable = days["day"].is_in(cutoffs).to_numpy()
+        axes.bar(days["day"], days[name], 0.85, color=np.where(usable, BLUE, COLOURS[5]))
+        axes.set_ylabel(titles[name])
+        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.margins(x=0.005)
+    missing = days.filter(pl.col("events") == 0)["day"]
+    panels[0].plot(
+        missing, [0] * len(missing), "x", color=RED, clip_on=False, markersize=4, in_layout=False
+    )
+    panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
+    crosses = " A red cross is a day with no events." if len(missing) else ""
+    return figure, f"Coverage on each game day. Dark bars are the usable cutoffs.{crosses}"
