@@ -1,7 +1,24 @@
 """Options of `profile`."""
 
-from flows.options.common import OneGame
+from flows.options.common import OneGame, UserPath
+from msdmt.profiles.choices import Choices, load_choices
+from msdmt.profiles.settings import ProfileSettings
+from msdmt.profiles.starter import edited_in
 
 
-class ProfileOptions(OneGame):
-    pass
+class ProfileOptions(OneGame, ProfileSettings):
+    designers: UserPath | None = None
+    """The designers' file. Default: the one under --out, once it has been edited."""
+    model: UserPath | None = None
+    """Saved profiles to apply instead of finding new ones."""
+
+    def choices(self) -> Choices:
+        return load_choices(self.designers or (self.out and edited_in(self.out)))
+
+    def check(self) -> None:
+        from msdmt.profiles.saved import SavedProfiles, period_for  # loads Polars
+
+        super().check()
+        self.choices()
+        if self.model:
+            period_for(self, SavedProfiles.load(self.model))

@@ -24,17 +24,21 @@ BIN_EDGES = 0.5 * 2.0 ** np.arange(8)
 
 @dataclass(frozen=True)
 class Catalogue:
+    period: Period
     sessions: Sessions
     patterns: pl.DataFrame
     """pattern, length, support, entropy; best first."""
 
     def save(self, folder: Path) -> None:
+        (folder / "period.json").write_text(self.period.model_dump_json(), "utf-8")
         self.sessions.save(folder)
         self.patterns.write_parquet(folder / "patterns.parquet")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Sessions.load(folder), pl.read_parquet(folder / "patterns.parquet", glob=False))
+        period = Period.model_validate_json((folder / "period.json").read_bytes())
+        patterns = pl.read_parquet(folder / "patterns.parquet", glob=False)
+        return cls(period, Sessions.load(folder), patterns)
 
 
 def mine_period(logs: Logs, period: Period) -> Catalogue:
@@ -49,7 +53,7 @@ def mine_period(logs: Logs, period: Period) -> Catalogue:
         }
     )
     ranked = patterns.sort("entropy", "support", "pattern", descending=[True, True, False])
-    return Catalogue(sessions, ranked)
+    return Catalogue(period, sessions, ranked)
 
 
 def entropies(sessions: Sessions, patterns: list[Pattern], gap: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil
 
 import fastcluster
@@ -18,7 +19,7 @@ KS = range(2, 9)
 RESAMPLES = 5
 SILHOUETTE_PLAYERS = 2_000
 HDBSCAN_SHARE = 0.1
-NEAR_BEST = 0.9
+ELBOW = 0.035
 
 
 class Trial(BaseModel):
@@ -77,11 +78,10 @@ def try_all(points: np.ndarray, asked: int | None) -> list[tuple[Trial, Partitio
             if len(np.unique(labels[few])) < 2 or len(partition.centres) < 2:
                 continue
             again = [nearest(points, other.centres, other.reach) for other in others]
-            within = sum(_squares(points[labels == label]) for label in np.unique(labels))
             trial = Trial(
                 method=method,
                 k=len(partition.centres),
-                unexplained=within / _squares(points),
+                unexplained=unexplained(points, labels),
                 separation=silhouette_score(distances, labels[few], metric="precomputed"),
                 stability=float(np.mean([adjusted_rand_score(labels, each) for each in again])),
                 largest=np.bincount(labels[labels >= 0]).max() / len(labels),
@@ -93,18 +93,22 @@ def try_all(points: np.ndarray, asked: int | None) -> list[tuple[Trial, Partitio
 
 
 def choose(trials: Sequence[Trial], choice: Clustering) -> Trial | None:
-    """The k asked for, or else the most clusters that are nearly as distinct as the best."""
+    """The k asked for, or else the elbow: stop before a cluster that explains little more."""
     own = [trial for trial in trials if trial.method == choice.method]
     if not own:
         return None
     if asked := choice.k:
         return min(own, key=lambda trial: abs(trial.k - asked))
-    best = max(trial.separation for trial in own)
-    return [trial for trial in own if trial.separation >= min(best, NEAR_BEST * best)][-1]
+    for trial, following in pairwise(own):
+        if trial.unexplained - following.unexplained < ELBOW:
+            return trial
+    return own[-1]
 
 
-def _squares(points: np.ndarray) -> float:
-    return float(points.var(axis=0).sum() * len(points))
+def unexplained(points: np.ndarray, labels: np.ndarray) -> float:
+    groups = [points[labels == label] for label in np.unique(labels)]
+    within = sum(len(group) * group.var(axis=0).sum() for group in groups)
+    return float(within / (len(points) * points.var(axis=0).sum()))
 
 
 def _ward(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
@@ -118,7 +122,7 @@ def _kmeans(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
 
 def _hdbscan(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
     size = max(2, ceil(HDBSCAN_SHARE * len(points)))
-    return [HDBSCAN(size, min_samples=min(size, 15), copy=False).fit_predict(points)]
+    return [HDBSCAN(size, min_samples=ceil(size / 5), copy=False).fit_predict(points)]
 
 
 def _possible(points: np.ndarray, ks: list[int]) -> list[int]:

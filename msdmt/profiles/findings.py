@@ -18,6 +18,7 @@ from msdmt.profiles.paths import Funnel, Routes, follow, routes_into
 from msdmt.profiles.saved import Definition, SavedProfiles
 from msdmt.profiles.sequences import ARROW, Pattern, Sequences
 from msdmt.profiles.sessions import Sessions
+from msdmt.profiles.settings import Period
 from msdmt.profiles.transitions import loop_rates, shared_moves, transition_graphs
 
 
@@ -36,6 +37,7 @@ class Profile:
 @dataclass(frozen=True)
 class Findings:
     logs: Logs
+    period: Period
     sessions: Sessions
     choices: Choices
     saved: SavedProfiles
@@ -89,6 +91,7 @@ def describe(
     targets = choices.routes_into or [_example_target(sessions)]
     return Findings(
         logs=logs,
+        period=catalogue.period,
         sessions=sessions,
         choices=choices,
         saved=saved,
@@ -146,8 +149,8 @@ def _unused_names(choices: Choices, definition: Definition) -> list[str]:
     if lost:
         warnings.append(
             f"The clusters named {', '.join(lost)} are not among the present ones, so those names "
-            "are not used. Name the new ids, or keep the earlier profiles by giving their saved "
-            "folder as `model`."
+            "are not used. Name the new ids in the newest designers' file, or give the earlier "
+            "saved profiles as `model`."
         )
     if idle:
         warnings.append(f"These named patterns are not among those selected: {', '.join(idle)}.")

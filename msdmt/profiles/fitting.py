@@ -12,18 +12,16 @@ from pydantic import BaseModel
 from msdmt.profiles.assignment import assign
 from msdmt.profiles.catalogue import Catalogue
 from msdmt.profiles.choices import Clustering, Selection
-from msdmt.profiles.clustering import Partition, Trial, choose, nearest, try_all
+from msdmt.profiles.clustering import Partition, Trial, choose, try_all
 from msdmt.profiles.counting import count_patterns
 from msdmt.profiles.saved import Cluster, Definition, SavedProfiles
 from msdmt.profiles.scaling import Habits, fit_axes, place
 from msdmt.profiles.selection import Candidate, select
 from msdmt.profiles.sessions import Sessions
-from msdmt.profiles.settings import Period
+from msdmt.profiles.strength import Check, judge
 
 SAMPLE_PLAYERS = 10_000
 FEWEST_PLAYERS = 10
-LEAST = {"separation": 0.25, "stability": 0.6, "repeatability": 0.4}
-"""Below any of these, clusters are called weak."""
 
 
 class Evidence(BaseModel):
@@ -33,7 +31,7 @@ class Evidence(BaseModel):
     sampled: int
     trials: list[Trial]
     chosen: Trial | None
-    repeatability: float | None
+    checks: list[Check]
 
 
 @dataclass(frozen=True)
@@ -52,9 +50,9 @@ class Fit:
 
 
 def fit_profiles(
-    game: str, catalogue: Catalogue, period: Period, selection: Selection, clustering: Clustering
+    game: str, catalogue: Catalogue, selection: Selection, clustering: Clustering
 ) -> Fit:
-    sessions, gap = catalogue.sessions, period.mining.gap
+    sessions, period, gap = catalogue.sessions, catalogue.period, catalogue.period.mining.gap
     sampled = _sample(sessions)
     sample, players = sessions.sequences.take(sampled), sessions.players.filter(sampled)
     candidates = select(catalogue, sample, selection, gap)
@@ -68,10 +66,10 @@ def fit_profiles(
     trials = [trial for trial, _ in results]
     if chosen := choose(trials, clustering):
         partition = results[trials.index(chosen)][1]
-        repeatability = _repeatability(habits, axes, partition)
-        weaknesses = _weaknesses(chosen, repeatability)
+        checks = judge(habits, axes, partition, chosen)
+        weaknesses = [check.weakness for check in checks if check.weakness]
     else:
-        partition, repeatability = Partition.of(points, np.zeros(len(points), int)), None
+        partition, checks = Partition.of(points, np.zeros(len(points), int)), []
         weaknesses = [_why_none(len(catalogue.patterns), len(patterns), len(points), clustering)]
 
     definition = Definition(
@@ -90,7 +88,7 @@ def fit_profiles(
         sampled=len(points),
         trials=trials,
         chosen=chosen,
-        repeatability=repeatability,
+        checks=checks,
     )
     return Fit(SavedProfiles(definition, assign(sessions, definition)), evidence)
 
@@ -115,31 +113,6 @@ def _clusters(partition: Partition, players: pl.Series) -> list[Cluster]:
             reach=None if np.isinf(partition.reach[label]) else partition.reach[label],
         )
         for number, label in enumerate(order, 1)
-    ]
-
-
-def _repeatability(habits: Habits, axes: np.ndarray, partition: Partition) -> float | None:
-    """How often a player's two halves land together: 0 as in a game with no styles, 1 always."""
-    agreements = []
-    for game in (habits, habits.shuffled(np.random.default_rng(0))):
-        if not (halves := game.halves()):
-            return None
-        one, other = (nearest(place(h, axes), partition.centres, partition.reach) for h in halves)
-        agreements.append(float(np.mean(one == other)))
-    real, chance = agreements
-    return max(0.0, (real - chance) / (1 - chance)) if chance < 1 else 0.0
-
-
-def _weaknesses(chosen: Trial, repeatability: float | None) -> list[str]:
-    checks = {
-        "separation": (chosen.separation, "they run into each other"),
-        "stability": (chosen.stability, "other samples of players give other clusters"),
-        "repeatability": (repeatability, "luck and session length decide where a player lands"),
-    }
-    return [
-        f"{meaning} ({name} {value:.2f}, below {LEAST[name]})"
-        for name, (value, meaning) in checks.items()
-        if value is not None and value < LEAST[name]
     ]
 
 

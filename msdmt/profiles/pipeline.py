@@ -14,8 +14,7 @@ def profile(logs: Logs, settings: ProfileSettings | None = None) -> Findings:
     settings = settings or ProfileSettings()
     choices = load_choices(settings.designers)
     saved = SavedProfiles.load(settings.model) if settings.model else None
-    period = period_for(settings, saved)
-    catalogue = mine_period(logs, period)
+    catalogue = mine_period(logs, period_for(settings, saved))
     name = logs.game.name
-    source = saved or fit_profiles(name, catalogue, period, choices.patterns, choices.clustering)
+    source = saved or fit_profiles(name, catalogue, choices.patterns, choices.clustering)
     return describe(logs, catalogue, source, choices, settings.cutoff)

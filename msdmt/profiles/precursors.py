@@ -1,7 +1,8 @@
 """The patterns that come before an outcome, among players who played equally much.
 
 Busy players show every pattern and rarely leave, so a plain comparison would call every pattern
-a good sign. Players are compared within bands of play, by Mantel and Haenszel's risk ratio.
+a good sign. Players are compared within bands of the number and length of their sessions, by
+Mantel and Haenszel's risk ratio.
 """
 
 from dataclasses import dataclass
@@ -15,7 +16,10 @@ from msdmt.profiles.mining import commonest
 from msdmt.profiles.sequences import ARROW, Sequences
 
 CANDIDATES = 500
-BANDS = 20
+SESSION_BANDS, LENGTH_BANDS = 12, 3
+BANDS = SESSION_BANDS * LENGTH_BANDS
+OFTEN = 2
+"""To show a pattern is to have it at least this many times as often, per step, as everyone."""
 FEWEST_PLAYERS = 20
 
 
@@ -34,20 +38,20 @@ def find_precursors(sequences: Sequences, outcomes: pl.Series) -> Precursors:
     sequences = sequences.take(outcomes.is_not_null().to_numpy())
     outcome = outcomes.drop_nulls().to_numpy()
     patterns = commonest(sequences, np.ones(len(outcome), bool), CANDIDATES, max_length=3)
-    band = stats.rankdata(sequences.sizes, "min") * BANDS // (len(outcome) + 1)
-    cell = 2 * band.astype(int) + outcome
+    band = _bands(sequences.held, SESSION_BANDS) * LENGTH_BANDS
+    band += _bands(sequences.sizes / sequences.held, LENGTH_BANDS)
+    cell = 2 * band + outcome
+    totals = sum(counts.sum(axis=0) for _, counts in count_in_parts(sequences, patterns))
+    usual = totals / max(len(sequences.steps), 1)
     showing = np.zeros((2 * BANDS, len(patterns)))
     for rows, counts in count_in_parts(sequences, patterns):
-        showing += np.eye(2 * BANDS, dtype=np.float32)[cell[rows]].T @ (counts > 0)
+        often = counts >= OFTEN * usual * sequences.sizes[rows, None]
+        showing += np.eye(2 * BANDS, dtype=np.float32)[cell[rows]].T @ often
     others = np.bincount(cell, minlength=2 * BANDS)[:, None] - showing
 
     # By band and pattern: players with the outcome, and all players, on each side.
-    a, n, c, m = (
-        showing[1::2],
-        showing[::2] + showing[1::2],
-        others[1::2],
-        others[::2] + others[1::2],
-    )
+    a, n = showing[1::2], showing[::2] + showing[1::2]
+    c, m = others[1::2], others[::2] + others[1::2]
     total = np.maximum(n + m, 1)
     over, under = (a * m / total).sum(axis=0), (c * n / total).sum(axis=0)
     spread = ((n * m * (a + c) - a * c * total) / total**2).sum(axis=0)  # Greenland and Robins
@@ -63,6 +67,10 @@ def find_precursors(sequences: Sequences, outcomes: pl.Series) -> Precursors:
     ).filter(np.minimum(n.sum(axis=0), m.sum(axis=0)) >= FEWEST_PLAYERS)
     table = table.filter(pl.col("over") + pl.col("under") > 0)
     return Precursors(len(table), _significant(table))
+
+
+def _bands(values: np.ndarray, bands: int) -> np.ndarray:
+    return stats.rankdata(values, "min").astype(int) * bands // (len(values) + 1)
 
 
 def _significant(table: pl.DataFrame) -> pl.DataFrame:

@@ -39,7 +39,7 @@ class Definition(BaseModel):
     patterns: list[Pattern]
     pattern_names: dict[str, str] = {}
     axes: list[list[float]]
-    """Multiplies the square roots of a player's rates; see `scaling`."""
+    """Multiplies a player's compressed rates; see `scaling`."""
     clusters: list[Cluster]
     weaknesses: list[str]
     """Why the clusters should not be trusted; empty if they are clear."""

@@ -1,9 +1,9 @@
 """The space that players are clustered in.
 
-Rates are skewed counts, whose noise grows with their size; a square root evens that out. Much
-of what is left is still luck, and z-scores would weigh it like habit. So each player's sessions
-are split in two, and the axes are those along which players differ more from each other than
-from their own other half, each weighted by the share of its variance that is habit.
+Rates are skewed, and their noise grows with their size; a logarithm evens that out. Much of what
+is left is still luck, and z-scores would weigh it like habit. So each player's sessions are split
+in two, and the axes are those along which players differ more from each other than from their
+own other half, each weighted by the share of its variance that is habit.
 """
 
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from scipy import linalg, sparse
 from msdmt.profiles.sequences import offsets
 
 FEWEST_PLAYERS = 30
+KNEE = 0.25  # times per session; part of the saved format
 RIDGE = 0.1
 LEAST_WEIGHT = 0.01
 
@@ -56,12 +57,17 @@ def fit_axes(habits: Habits) -> np.ndarray:
     halves = habits.halves()
     if halves is None or not len(identity):
         return identity
-    luck = np.cov(np.sqrt(halves[0]) - np.sqrt(halves[1]), rowvar=False) / 4
-    whole = np.cov(np.sqrt(habits.rates()[habits.held > 1]), rowvar=False)
+    luck = np.cov(compress(halves[0]) - compress(halves[1]), rowvar=False) / 4
+    whole = np.cov(compress(habits.rates()[habits.held > 1]), rowvar=False)
     ridge = identity * max(RIDGE * np.trace(luck * identity) / len(identity), 1e-6)
     ratios, axes = linalg.eigh(whole + ridge, luck + ridge)
     return axes * np.maximum(1 - 1 / ratios, LEAST_WEIGHT)
 
 
+def compress(rates: np.ndarray) -> np.ndarray:
+    """Linear for rare patterns, so that one lucky occurrence counts for little; then a log."""
+    return np.log1p(rates / KNEE)
+
+
 def place(rates: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    return np.sqrt(rates) @ axes
+    return compress(rates) @ axes

@@ -1,5 +1,7 @@
 """From every frequent pattern to a few that tell players apart and do not repeat each other."""
 
+from functools import partial
+
 import numpy as np
 from pydantic import BaseModel
 
@@ -7,6 +9,7 @@ from msdmt.errors import InputError
 from msdmt.profiles.catalogue import Catalogue
 from msdmt.profiles.choices import Selection
 from msdmt.profiles.counting import count_patterns
+from msdmt.profiles.scaling import compress
 from msdmt.profiles.sequences import ARROW, Pattern, Sequences
 from msdmt.profiles.sessions import split
 
@@ -15,6 +18,8 @@ class Candidate(BaseModel):
     pattern: Pattern
     selected: bool
     why: str
+    twin: Pattern = ()
+    """The pattern that it repeats, which ends the sentence `why`."""
 
 
 def select(catalogue: Catalogue, sample: Sequences, choice: Selection, gap: int) -> list[Candidate]:
@@ -31,7 +36,8 @@ def select(catalogue: Catalogue, sample: Sequences, choice: Selection, gap: int)
     }
     ranked = map(split, catalogue.patterns["pattern"].head(choice.top))
     patterns = list(dict.fromkeys([*ranked, *keep]))
-    rates = count_patterns(sample, patterns, gap) / sample.held[:, None]
+    # Compressed, or a few extreme players would make everything correlate.
+    rates = compress(count_patterns(sample, patterns, gap) / sample.held[:, None])
     rates -= rates.mean(axis=0)
     spread = np.linalg.norm(rates, axis=0)
     varies = spread > 1e-9
@@ -42,24 +48,21 @@ def select(catalogue: Catalogue, sample: Sequences, choice: Selection, gap: int)
         opens = patterns[i][0] in opening
         return patterns[i] not in keep, opens - len(patterns[i]), opens
 
-    fates: dict[int, tuple[bool, str]] = {}
+    fates: dict[int, Candidate] = {}
     standing: list[int] = []
     for i in sorted(range(len(patterns)), key=precedence):
+        fate = partial(Candidate, pattern=patterns[i], selected=False)
         twin = max(standing, key=np.abs(correlation[i]).__getitem__, default=None)
         if patterns[i] in keep:
-            fates[i] = True, "kept by the designers"
+            fates[i] = fate(selected=True, why="kept by the designers")
         elif not varies[i]:
-            fates[i] = False, "the same for every player"
+            fates[i] = fate(why="the same for every player")
         elif twin is not None and abs(correlation[i, twin]) > choice.max_correlation:
-            other = ARROW.join(patterns[twin])
-            fates[i] = False, f"correlates {correlation[i, twin]:.2f} with {other}"
+            fates[i] = fate(why=f"correlates {correlation[i, twin]:.2f} with", twin=patterns[twin])
         else:
-            fates[i] = True, "selected"
-        if fates[i][0]:
+            fates[i] = fate(selected=True, why="selected")
+        if fates[i].selected:
             standing.append(i)
         if patterns[i] in drop:
-            fates[i] = False, "dropped by the designers"
-    return [
-        Candidate(pattern=pattern, selected=fates[i][0], why=fates[i][1])
-        for i, pattern in enumerate(patterns)
-    ]
+            fates[i] = fate(why="dropped by the designers")
+    return [fates[i] for i in range(len(patterns))]

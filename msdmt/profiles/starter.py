@@ -1,16 +1,14 @@
 """A designers' file to start from. One that designers have touched is never written over."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
-from itertools import count
 from pathlib import Path
 
-from msdmt.files import aside
 from msdmt.profiles.choices import Choices
 from msdmt.settings import Settings
 
-NAME = "designers.yaml"
 _HEADER = """\
 # The designers' choices. Edit this file and run the same command again: nothing is mined twice.
 # Settle `patterns` and `clustering` first. They change the clusters, and so the ids to name.
@@ -26,24 +24,16 @@ def starter(choices: Choices, hints: Mapping[str, Mapping[str, str]]) -> str:
 
 def edited_in(folder: Path) -> Path | None:
     """The designers' file there that was edited last."""
-    edited = [path for path in folder.glob("designers*.yaml") if _is_edited(path)]
+    ours = re.compile(r"designers(-\d+)?\.yaml")
+    edited = [path for path in folder.glob("*") if ours.fullmatch(path.name) and is_edited(path)]
     return max(edited, key=lambda path: path.stat().st_mtime_ns, default=None)
-
-
-def place_starter(text: str, folder: Path) -> Path:
-    """Write it under the first name that holds no one's work."""
-    names = (NAME if n == 1 else f"designers-{n}.yaml" for n in count(1))
-    path = next(folder / name for name in names if not _is_edited(folder / name))
-    with aside(path) as draft:
-        draft.write_bytes(text.encode())
-    return path
 
 
 def _sealed(body: str) -> str:
     return f"{_SEAL}{sha256(body.encode()).hexdigest()[:12]}\n{body}"
 
 
-def _is_edited(path: Path) -> bool:
+def is_edited(path: Path) -> bool:
     if not path.exists():
         return False
     text = path.read_text("utf-8", errors="replace")

@@ -1,0 +1,54 @@
+"""`msdmt profile`."""
+
+from pathlib import Path
+
+from flows.games import logs_of
+from flows.options.profile import ProfileOptions
+from flows.runtime.command import command
+from flows.runtime.delivery import deliver
+from flows.runtime.run import Run
+from msdmt.data.logs import Logs
+from msdmt.profiles.folder import STARTER, make_room, place_starter
+from msdmt.profiles.saved import SavedProfiles, period_for
+from tasks.profile import clusters, patterns, profile_report
+from tasks.stage import digest
+
+
+def profiled(run: Run, options: ProfileOptions, show: bool = False) -> Path:
+    """Deliver profiles under `options.out`, and return the report's path."""
+    choices, out = options.choices(), options.out or run.out
+    saved = SavedProfiles.load(options.model) if options.model else None
+    logs = logs_of(run, options.game, options)
+    name = Logs.load(logs).game.name
+    catalogue = run.here(
+        patterns, f"{name}: mine patterns", logs=logs, period=period_for(options, saved)
+    )
+    source = options.model or run.here(
+        clusters,
+        f"{name}: cluster players",
+        game=name,
+        catalogue=catalogue,
+        selection=choices.patterns,
+        clustering=choices.clustering,
+    )
+    report = run.here(
+        profile_report,
+        f"{name}: describe profiles",
+        logs=logs,
+        catalogue=catalogue,
+        source=source,
+        saved=saved and digest([saved.definition, saved.members.to_dict(as_series=False)]),
+        choices=choices,
+        cutoff=options.cutoff,
+    )
+    if kept := make_room(out, None if saved else SavedProfiles.load(source).definition, choices):
+        run.warn(f"The clusters changed. The profiles that had names are kept in {kept}.")
+    if (starter := place_starter(report / STARTER, out)) and starter.name != "designers.yaml":
+        run.warn(f"Your designers' file is untouched. To name the new clusters, edit {starter}.")
+    return deliver(report, out, show)
+
+
+@command
+def profile(run: Run, options: ProfileOptions) -> Path:
+    """Find play styles in event sequences, or apply saved ones to a later period."""
+    return profiled(run, options, show=True)

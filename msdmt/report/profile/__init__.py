@@ -1,0 +1,1 @@
+"""The report of `msdmt profile`, written for game designers."""

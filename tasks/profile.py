@@ -1,0 +1,46 @@
+"""The stages of `msdmt profile`. Only the first reads the events."""
+
+from datetime import date
+from pathlib import Path
+
+from msdmt.data.logs import Logs
+from msdmt.profiles.catalogue import Catalogue, mine_period
+from msdmt.profiles.choices import Choices, Clustering, Selection
+from msdmt.profiles.saved import SavedProfiles
+from msdmt.profiles.settings import Period
+from tasks.stage import stage
+
+
+@stage("data", "profiles")
+def patterns(out: Path, logs: Path, period: Period) -> None:
+    mine_period(Logs.load(logs), period).save(out)
+
+
+@stage("profiles")
+def clusters(
+    out: Path, game: str, catalogue: Path, selection: Selection, clustering: Clustering
+) -> None:
+    from msdmt.profiles.fitting import fit_profiles
+
+    fit_profiles(game, Catalogue.load(catalogue), selection, clustering).save(out)
+
+
+@stage("data", "profiles", "report")
+def profile_report(
+    out: Path,
+    logs: Path,
+    catalogue: Path,
+    source: Path,
+    saved: str | None,
+    choices: Choices,
+    cutoff: date | None,
+) -> None:
+    """`source` is the `clusters` folder or, if `saved` gives their digest, saved profiles."""
+    from msdmt.profiles.findings import describe
+    from msdmt.profiles.fitting import Fit
+    from msdmt.report.profile.files import write_files
+
+    profiles = SavedProfiles.load(source) if saved else Fit.load(source)
+    write_files(
+        describe(Logs.load(logs), Catalogue.load(catalogue), profiles, choices, cutoff), out
+    )
