@@ -21,7 +21,7 @@ _POSITIONAL = {"game": str | None, "games": list[str] | None}
 
 def main() -> None:
     try:
-        _app(sys.argv[1:2])(print_error=False, exit_on_error=False)
+        _app(sys.argv[1:2])(sys.argv[1:], print_error=False, exit_on_error=False)
     except CycloptsError as error:
         cause = error.__cause__
         _fail("\n".join(explain(cause)) if isinstance(cause, ValidationError) else error, 2)
@@ -106,7 +106,8 @@ def _flags(model: type[Settings], names: list[str]) -> type[BaseModel]:
     for name in names:
         field = model.model_fields[name]
         optional = Field(None, description=field.description)
-        fields[name] = (field.annotation, optional if field.is_required() else field)
+        kind: Any = field.annotation
+        fields[name] = (kind | None, optional) if field.is_required() else (kind, field)
     return create_model("Flags", __base__=Settings, **fields)
 
 

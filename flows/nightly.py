@@ -4,21 +4,18 @@ import re
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from shutil import copytree
-from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 from prefect.events import emit_event
 
 from flows.options.tables import NightlyOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import deliver
 from flows.runtime.run import Run
 from flows.tables import fill
 from flows.tracking import Mirror
 from msdmt.forecast.nights import Night, changes, load_nights, save_night
 from msdmt.report.nights import describe, nights_section
-from msdmt.report.page import Page, Section
+from msdmt.report.page import Section
 from msdmt.simulate.world import World
 from tasks.environment import home
 from tasks.stage import digest
@@ -40,14 +37,11 @@ def nightly(run: Run, options: NightlyOptions) -> Path:
         filled = fill(run, options, mirror)
         if filled.failures:  # half a night would distort the history
             return filled.deliver(run.out)
-        page = Page.load(filled.report)
-        page.sections[:0] = [
+        lead = [
             _remember(game, folder, len(folders))
             for game, folder in zip(filled.games, folders, strict=True)
         ]
-    with TemporaryDirectory() as scratch:
-        page.save(copytree(filled.report, Path(scratch, "night")))
-        return deliver(Path(scratch, "night"), run.out)
+    return filled.deliver(run.out, lead)
 
 
 def _history_folder(options: NightlyOptions, name: str) -> Path:

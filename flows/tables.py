@@ -1,5 +1,6 @@
 """Filling tables: every (game, row, seed) fit, then the report. `compare` and `ablate` share it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from flows.tracking import Mirror
 from msdmt.errors import StepFailed
 from msdmt.forecast.rows import PAPER, known_rows, table_rows
 from msdmt.model.space import Hyperparameters
+from msdmt.report.page import Section
 from tasks.tables import GameRecord, RowRecord, tables_report
 
 
@@ -22,9 +24,9 @@ class Filled:
     games: list[GameRecord]
     failures: list[str]
 
-    def deliver(self, out: Path, show: bool = True) -> Path:
+    def deliver(self, out: Path, lead: Sequence[Section] = ()) -> Path:
         """What did finish is delivered before the failures are raised."""
-        path = deliver(self.report, out, show)
+        path = deliver(self.report, out, lead=lead)
         if self.failures:
             raise StepFailed(self.failures)
         return path

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from msdmt.errors import InputError
 
@@ -64,8 +65,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
         values = YAML(typ="safe", pure=True).load(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (YAMLError, ValueError) as error:
-        raise InputError(f"{path} is not valid UTF-8 YAML. Mend this and retry:\n{error}") from None
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1
+        raise InputError(f"{path} is not valid YAML. Mend line {line}: {error.problem}.") from None
+    except YAMLError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except ValueError as error:
+        raise InputError(f"{path} holds a date that does not exist: {error}.") from None
     if not isinstance(values, dict | None):
         raise InputError(f"{path} must hold `key: value` lines.")
     return values or {}

@@ -22,11 +22,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_for(condition, seconds=240):
+def wait_for(condition, seconds=240, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.1)
+        time.sleep(pause)
     return found
 
 
@@ -112,6 +112,24 @@ class Site:
     def flow_runs(self, flow):
         named = {"flows": {"name": {"any_": [flow]}}, "sort": "EXPECTED_START_TIME_ASC"}
         return self.api("flow_runs/filter", named)
+
+    def trigger(self, flow, **changes):
+        """Run a deployment with some options changed, and wait for it to complete."""
+        deployment = self.api(f"deployments/name/{flow}/msdmt", method="GET")
+        options = deployment["parameters"]["options"] | changes
+        run = self.api(
+            f"deployments/{deployment['id']}/create_flow_run", {"parameters": {"options": options}}
+        )
+        return self.completed(run)
+
+    def completed(self, run):
+        def ended():
+            state = self.api(f"flow_runs/{run['id']}", method="GET")["state"]
+            return state["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED") and state
+
+        state = wait_for(ended, seconds=600, pause=1)
+        assert state["type"] == "COMPLETED", state
+        return run
 
     def artifacts(self, run):
         return self.api("artifacts/filter", {"flow_runs": {"id": {"any_": [run["id"]]}}})

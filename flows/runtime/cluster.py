@@ -21,7 +21,7 @@ from tasks.stage import installation
 
 
 class Cluster:
-    """Fits ask for the GPU resource if any worker declares it. Other tasks keep off such workers."""
+    """Fits ask for the GPU resource if a worker declares it. Other tasks keep off such workers."""
 
     def __init__(self, compute: Compute) -> None:
         self.scheduler = compute.scheduler
@@ -63,6 +63,7 @@ class Cluster:
         # Whoever reaches a Dask port can run code, so even on loopback it needs this run's key.
         security = Security.temporary()
         local = {"host": "127.0.0.1", "protocol": "tls", "security": security}
+        quiet = {"silence_logs": logging.CRITICAL}
         scheduler = local | {"dashboard_address": "127.0.0.1:0", "dashboard": False}
         with (
             worker_settings(),
@@ -72,7 +73,7 @@ class Cluster:
             ),
             SpecCluster(
                 {
-                    name: {"cls": Nanny, "options": spec | local}
+                    name: {"cls": Nanny, "options": spec | local | quiet}
                     for name, spec in self.specs.items()
                 },
                 {"cls": Scheduler, "options": scheduler},

@@ -1,0 +1,12 @@
+# The options of each command that `msdmt demo` runs, sized for three minutes on two cores.
+compare:
+  games: [act, ccg]
+  players: 500
+  seeds: 2
+  ablations: true
+  training: {epochs: 8, patience: 2}
+check: {game: act, players: 500}
+tune: {game: act, players: 500, row: portrait, trials: 6, training: {epochs: 8, patience: 2}}
+train: {game: act, players: 500, training: {epochs: 8, patience: 2}}
+score: {game: act, players: 500}
+profile: {game: division, players: 1000}

@@ -1,0 +1,65 @@
+"""`msdmt demo`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from flows.check import checked
+from flows.options.common import CheckOptions, Options
+from flows.options.profile import ProfileOptions
+from flows.options.tables import CompareOptions, DemoOptions
+from flows.options.tune import TuneOptions
+from flows.profile import profiled
+from flows.runtime.command import command
+from flows.runtime.delivery import deliver
+from flows.runtime.run import Run
+from flows.tables import fill
+from flows.tracking import Mirror
+from flows.tune import tuned
+from msdmt.report.page import Block, Link, Section, Text
+from msdmt.settings import CONFIGS, parse, read_yaml
+
+Chosen = TypeVar("Chosen", bound=Options)
+_PRESET = CONFIGS / "demo.yaml"
+_PARTS = {
+    "check": "audits the logs and draws the paper's analysis.",
+    "tune": "searches one row's settings with Optuna.",
+    "train": "backtests and fits the model to deploy.",
+    "score": "lists who will leave and what each player will pay.",
+    "profile": "finds play styles in event sequences.",
+}
+
+
+@command
+def demo(run: Run, options: DemoOptions) -> Path:
+    """Run everything once, on small simulated games."""
+
+    def preset(name: str, model: type[Chosen], **more: Any) -> Chosen:
+        return parse(model, read_yaml(_PRESET)[name] | {"out": run.out / name} | more, _PRESET)
+
+    def check() -> None:
+        deliver(checked(run, preset("check", CheckOptions)), run.out / "check", show=False)
+
+    def tune() -> None:
+        deliver(tuned(run, preset("tune", TuneOptions), mirror), run.out / "tune", show=False)
+
+    def profile() -> None:
+        profiled(run, preset("profile", ProfileOptions))
+
+    with Mirror(run, options.wandb) as mirror:
+        tables = partial(fill, run, preset("compare", CompareOptions), mirror)
+        filled, *_ = run.together([tables, check, tune, profile])
+    return filled.deliver(run.out, lead=[_introduction()])
+
+
+def _introduction() -> Section:
+    about = (
+        "This page is the report of msdmt compare --ablations, on games so small, and trained so "
+        "briefly, that differences between rows are mostly noise. The other commands ran too:"
+    )
+    blocks: list[Block] = [Text(text=about)]
+    blocks += [
+        Link(text=f"msdmt {name}", file=f"{name}/report.html", about=what)
+        for name, what in _PARTS.items()
+    ]
+    return Section(title="The demo", blocks=blocks)

@@ -1,0 +1,34 @@
+import polars as pl
+from markdown_it import MarkdownIt
+
+from msdmt.report.markdown import to_markdown
+from msdmt.report.page import Bullets, Page, Section, Table, Text
+from msdmt.report.spreadsheet import write_csv
+
+NAME = "<script>x</script> | ![a](b) *c*\n# d"
+SECTION = Section(
+    title=NAME,
+    blocks=[
+        Text(text=NAME),
+        Bullets(lines=[NAME]),
+        Table(title=NAME, columns=[NAME], rows=[[NAME]], note=NAME),
+    ],
+)
+
+
+def test_names_stay_text_in_html():
+    html = Page(title=NAME, simulated=[NAME], real=[], sections=[SECTION]).html()
+    assert "<script" not in html and html.count("&lt;script&gt;x") == 10
+
+
+def test_names_stay_text_in_markdown():
+    html = MarkdownIt("commonmark").enable("table").render(to_markdown(SECTION))
+    assert html.count("&lt;script&gt;x&lt;/script&gt; | ![a](b) *c* # d") == 7
+
+
+def test_names_stay_text_in_a_spreadsheet(tmp_path):
+    names = ["=1+1", "@a", " +1", "-a", "-7", "007", "a=b"]
+    write_csv(pl.DataFrame({"player_id": names, "score": -1.5}), tmp_path / "x.csv")
+    written = pl.read_csv(tmp_path / "x.csv")
+    assert written["player_id"].to_list() == ["'=1+1", "'@a", "' +1", "'-a", "-7", "007", "a=b"]
+    assert written["score"].to_list() == [-1.5] * 7
