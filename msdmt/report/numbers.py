@@ -11,6 +11,13 @@ def money(value: float, sign: str = "") -> str:
     return f"{value:{sign},.{0 if abs(value) >= 1000 else 2}f}"
 
 
+def plain(value: float | None) -> str:
+    """Whole from 10 up; below that, two significant digits."""
+    if value is None:
+        return MISSING
+    return f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
+
+
 def metric(scores: Mapping[str, float], name: str) -> str:
     if name not in scores:
         return MISSING

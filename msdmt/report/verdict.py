@@ -71,8 +71,11 @@ _TASKS = (
 )
 
 
-def verdict(game: str, fits: Fits) -> list[Block]:
-    """`fits` holds a fit per seed for any of the methods and ablations."""
+def verdict(game: str, fits: Fits, given: str | None = None) -> list[Block]:
+    """`fits` holds a fit per seed for any of the methods and ablations.
+
+    A `given` method is judged in place of the one that validation players would choose.
+    """
     seeds = max(map(len, fits.values()), default=0)
     whole = {name: own for name, own in fits.items() if own and len(own) == seeds}
     validation = _shared_validation(whole)
@@ -80,7 +83,7 @@ def verdict(game: str, fits: Fits) -> list[Block]:
     blocks: list[Block] = []
     for task, tested in scores.items():
         if ranked := [name for name in task.ranked(validation) if name in tested]:
-            blocks += _choice(game, task, ranked, tested)
+            blocks += _choice(game, task, ranked, tested, given if given in ranked else None)
     if not blocks:
         reason = "its validation or test players hold no churners to tell apart, and no payers"
         return [Text(text=f"{game}: no method can be chosen, since {reason}.", tone="warning")]
@@ -95,8 +98,11 @@ def verdict(game: str, fits: Fits) -> list[Block]:
     return [*blocks, Text(text=how, tone="aside")]
 
 
-def _choice(game: str, task: _Task, ranked: list[str], tested: dict[str, Resampled]) -> list[Block]:
-    chosen, *others = ranked
+def _choice(
+    game: str, task: _Task, ranked: list[str], tested: dict[str, Resampled], given: str | None
+) -> list[Block]:
+    chosen = given or ranked[0]
+    others = [name for name in ranked if name != chosen]
     kind = _rules().kind
     best_of_kind = {kind(name): name for name in reversed(others)}
     gaps = {
@@ -105,10 +111,12 @@ def _choice(game: str, task: _Task, ranked: list[str], tested: dict[str, Resampl
     level, better = (
         ", ".join(name for name, gap in gaps.items() if task.lead(gap) == lead) for lead in (0, -1)
     )
-    text = f"{game}, {task.name}: use {chosen}"
-    text += f" (test {task.metric} {task.number(tested[chosen].value)})."
+    score = f"test {task.metric} {task.number(tested[chosen].value)}"
+    text = f"{game}, {task.name}: " + (
+        f"{given} has {score}." if given else f"use {chosen} ({score})."
+    )
     if better:
-        text += f" But the test players do not confirm this choice: they favour {better}."
+        text += f" But the test players favour {better}."
     elif level:
         text += f" The test players cannot tell it from {level}."
     elif gaps:

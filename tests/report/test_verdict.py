@@ -62,7 +62,7 @@ def test_a_tie_is_called_a_tie():
 def test_test_players_judge_the_choice_but_do_not_make_it():
     text = said(verdict("g", fits(lightgbm=(0, 3), msdmt_multi=(3, 0))))
     assert "use lightgbm" in text
-    assert "they favour msdmt_multi" in text
+    assert "test players favour msdmt_multi" in text
 
 
 def test_sources_are_judged_by_the_pairs_present():

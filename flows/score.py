@@ -1,0 +1,37 @@
+"""`msdmt score`."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from flows.games import logs_of
+from flows.options.forecast import ScoreOptions
+from flows.runtime.command import command
+from flows.runtime.delivery import deliver
+from flows.runtime.run import Run
+from msdmt.forecast import hindsight, store
+from tasks import forecast
+
+
+def scored(run: Run, options: ScoreOptions) -> Path:
+    logs, earlier = logs_of(run, options.game, options), hindsight.kept(options.out or run.out)
+    profiles = sorted(options.profiles.rglob("profiles.json")) if options.profiles else []
+    read = [*store.read_files(options.model).values(), *(path.read_bytes() for path in profiles)]
+    return run.here(
+        forecast.scores,
+        f"{options.subject}: score",
+        logs=logs,
+        model=options.model,
+        cutoff=options.cutoff,
+        profiles=options.profiles,
+        earlier=earlier,
+        content=[
+            [sha256(content).hexdigest() for content in read],
+            [path.stat().st_mtime_ns for path in earlier],
+        ],
+    )
+
+
+@command
+def score(run: Run, options: ScoreOptions) -> Path:
+    """Score current players with a trained model."""
+    return deliver(scored(run, options), run.out)

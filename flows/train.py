@@ -1,0 +1,54 @@
+"""`msdmt train`."""
+
+from pathlib import Path
+
+from flows.baselines import fit_methods, sheets_at
+from flows.games import logs_of
+from flows.options.forecast import TrainOptions
+from flows.runtime.command import command
+from flows.runtime.delivery import deliver
+from flows.runtime.run import Run
+from msdmt.data.logs import Logs
+from msdmt.data.splits import Split
+from msdmt.forecast import store
+from msdmt.forecast.backtest import Plan
+from msdmt.forecast.rows import known_rows
+from msdmt.model.space import Hyperparameters
+from tasks import forecast
+
+
+def trained(run: Run, options: TrainOptions) -> Path:
+    """Save the model under --out, and return the report's stage folder."""
+    logs, name = logs_of(run, options.game, options), options.subject
+    split = Split(seed=options.seed, test_seed=options.test_seed)
+    plan = Plan.of(Logs.load(logs), options.cutoff, split, options.most_cutoffs)
+    settings = Hyperparameters(network=options.network, training=options.training)
+    sheets = dict(zip(plan.cutoffs, sheets_at(run, logs, plan.cutoffs), strict=True))
+    final = run.submit(
+        forecast.model,
+        f"{name}: fit on the newest labels",
+        logs=logs,
+        training=[sheets[day] for day in plan.training],
+        settings=settings,
+        seed=options.seed,
+    )
+    slowest_first = reversed(known_rows(["baselines", "predictors"], []))
+    jobs = fit_methods(run, logs, plan.backtest, slowest_first, settings)
+    model, fits = final.result(), {method: jobs[method].result() for method in reversed(jobs)}
+    # On a worker, which has already loaded torch.
+    report = run.submit(
+        forecast.train_report,
+        f"{name}: report",
+        logs=logs,
+        model=model,
+        trial=plan.backtest,
+        fits=fits,
+    ).result()
+    store.write_files((options.out or run.out) / store.FOLDER, store.read_files(model))
+    return report
+
+
+@command
+def train(run: Run, options: TrainOptions) -> Path:
+    """Backtest and fit the model to deploy."""
+    return deliver(trained(run, options), run.out)

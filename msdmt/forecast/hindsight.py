@@ -1,0 +1,62 @@
+"""Each day's scores, kept until their label window ends and they can be judged."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from msdmt.data.labels import labels_at
+from msdmt.data.logs import Logs
+from msdmt.errors import InputError
+from msdmt.forecast.fit import PREDICTED
+
+FOLDER = "history"
+_MOST = 30
+
+
+@dataclass(frozen=True)
+class Judged:
+    cutoff: date
+    table: pl.DataFrame
+    """Like `Fit.test`."""
+
+
+def keep(table: pl.DataFrame, logs: Logs, cutoff: date, out: Path) -> None:
+    (out / FOLDER).mkdir(exist_ok=True)
+    table.write_parquet(out / FOLDER / f"{cutoff}.parquet", metadata=_origin(logs))
+
+
+def kept(out: Path) -> list[Path]:
+    """Newest first."""
+    return sorted((out / FOLDER).glob("[0-9][0-9][0-9][0-9]-??-??.parquet"), reverse=True)
+
+
+def judge(files: Iterable[Path], logs: Logs) -> tuple[list[Judged], list[str]]:
+    """The newest of the files whose outcome the logs hold, and a note on each unusable one."""
+    judged: list[Judged] = []
+    notes = []
+    for file in files:
+        try:
+            cutoff = date.fromisoformat(file.stem)
+            if (logs.until - cutoff).days < logs.game.windows.label or cutoff <= logs.first_day:
+                continue
+            with file.open("rb") as opened:
+                if not _origin(logs).items() <= pl.read_parquet_metadata(opened).items():
+                    raise InputError("it is of another game, or of other windows.")
+            scores = pl.read_parquet(file, glob=False).rename({"player_id": "player"})
+            predicted = [name for name in PREDICTED if not scores[name].has_nulls()]
+            table = labels_at(logs, cutoff).join(scores.select("player", *predicted), "player")
+        except (OSError, ValueError, pl.exceptions.PolarsError) as error:
+            notes.append(f"{FOLDER}/{file.name} is not judged: {error}")
+            continue
+        judged += [Judged(cutoff, table.sort("player"))] * bool(len(table))
+        if len(judged) == _MOST:
+            break
+    return judged, notes
+
+
+def _origin(logs: Logs) -> dict[str, str]:
+    windows = logs.game.windows
+    return {"game": logs.game.name, "windows": f"cohort {windows.cohort}, label {windows.label}"}

@@ -1,0 +1,112 @@
+"""Our own rows of the tables, each fitted on one split: three rules, LightGBM and `msdmt_plus`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+import polars as pl
+from sklearn.linear_model import LogisticRegression
+
+from msdmt.data.splits import Split
+from msdmt.errors import InputError
+from msdmt.forecast.blend import Blend
+from msdmt.forecast.features import Sheet
+from msdmt.forecast.fit import Fit, beside
+from msdmt.forecast.groups import CHURN
+from msdmt.forecast.habits import ACTIVE_DAYS, LAST_SPEND, RECENCY
+from msdmt.forecast.lessons import Labelled, Lessons
+from msdmt.forecast.trees import Trees
+from msdmt.model.space import Hyperparameters
+
+Predictor = Callable[[Sheet], dict[str, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Exam:
+    """One split of the data. A method learns from `lessons` and nothing else."""
+
+    lessons: Lessons
+    test: Labelled
+    split: Split
+    settings: Hyperparameters = field(default_factory=Hyperparameters)
+    device: str = "cpu"
+
+    @classmethod
+    def of(cls, test: Labelled, training: Sequence[Labelled], split: Split) -> Self:
+        if not split.tested(test[0].players).any():
+            raise InputError(
+                f"{len(test[1])} players are too few to hold some out for a test. "
+                "Use more logs, another cutoff or a longer `windows.cohort`."
+            )
+        return cls(Lessons.of(training, split), test, split)
+
+    def record(self, predict: Predictor, sources: str) -> Fit:
+        """Validation players are those of the newest training cutoff, as for every method."""
+        lessons, newest = self.lessons, self.lessons.period == 0
+        known = lessons.sheets[0], lessons.labels.filter(newest)
+        return Fit(
+            validation=_predicted(predict, known, lessons.validation[newest]),
+            test=_predicted(predict, self.test, self.split.tested(self.test[0].players)),
+            sources=sources,
+        )
+
+
+def _predicted(predict: Predictor, period: Labelled, chosen: np.ndarray) -> pl.DataFrame:
+    sheet, labels = period
+    columns = predict(sheet) | sheet.segments()
+    return beside(labels, chosen, {name: column[chosen] for name, column in columns.items()})
+
+
+def _churn_rule(feature: str, exam: Exam) -> Fit:
+    """A logistic curve turns the rule into a probability, and keeps its order."""
+    lessons = exam.lessons
+    if CHURN not in lessons.steps:
+        return exam.record(lambda sheet: {}, feature)
+
+    def values(sheet: Sheet) -> np.ndarray:
+        return np.log1p(sheet.columns[feature].clip(min=0), dtype=np.float64)[:, None]
+
+    training = ~lessons.validation
+    seen = np.concatenate([values(sheet) for sheet in lessons.sheets])[training]
+    curve = LogisticRegression().fit(seen, lessons.steps[CHURN].outcome[training])
+    return exam.record(
+        lambda sheet: {"churn_probability": curve.predict_proba(values(sheet))[:, 1]}, feature
+    )
+
+
+def _last_spend(exam: Exam) -> Fit:
+    def predict(sheet: Sheet) -> dict[str, np.ndarray]:
+        spend = sheet.columns.get(LAST_SPEND)
+        return {} if spend is None else {"expected_payment": np.array(spend, np.float64)}
+
+    return exam.record(predict, LAST_SPEND)
+
+
+def _lightgbm(exam: Exam) -> Fit:
+    lessons = exam.lessons
+    trees = Trees.fit(lessons, exam.split.seed)
+    blend = Blend.fit([trees.outputs(lessons.table)], lessons)
+    return exam.record(
+        lambda sheet: blend.forecasts([trees.outputs(lessons.features.table(sheet))]), _ALL
+    )
+
+
+def _msdmt_plus(exam: Exam) -> Fit:
+    from msdmt.forecast.plus import Plus  # the baselines have no need of torch
+
+    plus = Plus.fit(exam.lessons, exam.settings, exam.split.seed, exam.device)
+    fit = exam.record(lambda sheet: plus.forecasts(plus.features.table(sheet)), _ALL)
+    return replace(fit, curves={"churn+payment": [(*epoch,) for epoch in plus.curve]})
+
+
+_ALL = "all, with full history"
+
+METHODS: dict[str, Callable[[Exam], Fit]] = {
+    "recency": partial(_churn_rule, RECENCY),
+    "active_days": partial(_churn_rule, ACTIVE_DAYS),
+    "last_spend": _last_spend,
+    "lightgbm": _lightgbm,
+    "msdmt_plus": _msdmt_plus,
+}

@@ -1,0 +1,119 @@
+"""The model that `train` ships, saved as safetensors, LightGBM text and JSON."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import lightgbm as lgb
+import numpy as np
+import safetensors.torch
+from pydantic import BaseModel
+
+from msdmt.data.logs import Logs
+from msdmt.forecast import card
+from msdmt.forecast.blend import Blend
+from msdmt.forecast.card import Card, Shape
+from msdmt.forecast.drift import reference
+from msdmt.forecast.features import Features
+from msdmt.forecast.groups import AMOUNT
+from msdmt.forecast.habits import ABOUT_THE_CUTOFF, ACTIVE_DAYS, RECENCY, TOTAL_SPEND
+from msdmt.forecast.lessons import Lessons
+from msdmt.forecast.linear import Linear, Scaling
+from msdmt.forecast.neural import SOURCES, ThreeGroups
+from msdmt.forecast.plus import Plus
+from msdmt.forecast.store import read_files, write_files
+from msdmt.forecast.trees import Trees
+from msdmt.model.inputs import Encoding
+from msdmt.model.network import Network
+from msdmt.model.settings import NetworkSettings
+from msdmt.model.space import Hyperparameters
+
+_WATCHED = 12
+
+
+class _Parts(BaseModel):
+    """Everything in `Plus` but the network's weights and the trees."""
+
+    features: Features
+    scaling: Scaling
+    linear: Linear
+    blend: Blend
+    encoding: Encoding
+    sizes: NetworkSettings
+
+
+@dataclass(frozen=True)
+class Model:
+    card: Card
+    plus: Plus
+    sizes: NetworkSettings
+
+    @classmethod
+    def fit(
+        cls, logs: Logs, lessons: Lessons, settings: Hyperparameters, seed: int, device: str
+    ) -> Self:
+        plus = Plus.fit(lessons, settings, seed, device)
+        return cls(_card(logs, lessons, plus), plus, settings.network)
+
+    def save(self, folder: str | Path) -> None:
+        """Replaces an older model there, and nothing else."""
+        plus = self.plus
+        parts = _Parts(
+            features=plus.features,
+            scaling=plus.scaling,
+            linear=plus.linear,
+            blend=plus.blend,
+            encoding=plus.network.encoding,
+            sizes=self.sizes,
+        )
+        files = {
+            card.FILE: self.card.model_dump_json(indent=1).encode(),
+            "parts.json": parts.model_dump_json().encode(),
+            "network.safetensors": safetensors.torch.save(plus.network.state_dict()),
+        }
+        for step, booster in plus.trees.boosters.items():
+            files[f"trees-{step}.txt"] = booster.model_to_string().encode()
+        write_files(Path(folder), files)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        files = read_files(Path(folder))
+        parts = _Parts.model_validate_json(files["parts.json"])
+        network = Network(SOURCES, parts.encoding, parts.sizes, ThreeGroups().heads)
+        network.load_state_dict(safetensors.torch.load(files["network.safetensors"]))
+        texts = {step: files[f"trees-{step}.txt"].decode() for step in parts.blend.learned}
+        trees = Trees({step: lgb.Booster(model_str=text) for step, text in texts.items()})
+        plus = Plus(parts.features, parts.scaling, trees, parts.linear, network, parts.blend)
+        return cls(Card.model_validate_json(files[card.FILE]), plus, parts.sizes)
+
+
+def _card(logs: Logs, lessons: Lessons, plus: Plus) -> Card:
+    names, newest = plus.features.names, lessons.table[lessons.period == 0]
+    gain = sum(map(plus.trees.importance, plus.trees.boosters), np.zeros(len(names)))
+    ranked = [RECENCY, ACTIVE_DAYS, TOTAL_SPEND, *(names[number] for number in np.argsort(-gain))]
+    watched = [n for n in dict.fromkeys(ranked) if n in names and n not in ABOUT_THE_CUTOFF]
+    variance, swing = _uncertainty(lessons, plus)
+    return Card(
+        game=logs.game.name,
+        simulated=logs.game.simulated,
+        shape=Shape.of(logs.game),
+        first_day=logs.first_day,
+        cutoffs=[sheet.cutoff for sheet in lessons.sheets],
+        label_days=logs.game.windows.label,
+        portrait=logs.portrait_features,
+        events=sorted({name for sheet in lessons.sheets for name in sheet.snapshot.event_names}),
+        references={name: reference(newest[:, names.index(name)]) for name in watched[:_WATCHED]},
+        amount_variance=variance,
+        revenue_swing=swing,
+    )
+
+
+def _uncertainty(lessons: Lessons, plus: Plus) -> tuple[float, float]:
+    if AMOUNT not in lessons.steps:
+        return 0.0, 0.0
+    paid, payment = lessons.steps[AMOUNT].rows, lessons.steps[AMOUNT].outcome
+    predicted = plus.forecasts(lessons.table[paid])
+    amount = predicted["expected_payment"] / predicted["pay_probability"].clip(min=1e-12)
+    variance = ((payment[paid] - amount) ** 2).sum() / (amount**2).sum()
+    takings = np.bincount(lessons.period, payment) / np.bincount(lessons.period)
+    return float(variance), float(np.log(takings[takings > 0]).std())

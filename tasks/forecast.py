@@ -1,0 +1,90 @@
+"""The stages of our own methods, of `train` and of `score`. Each loads its own heavy libraries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from msdmt.data.labels import labels_at
+from msdmt.data.logs import Logs
+from msdmt.data.splits import Split
+from msdmt.forecast.backtest import Trial
+from msdmt.forecast.features import Sheet
+from msdmt.forecast.fit import Fit
+from msdmt.model.space import Hyperparameters
+from tasks.stage import stage
+
+_USES = ("data", "model", "forecast", "profiles")
+
+
+@stage(*_USES)
+def sheet(out: Path, logs: Path, cutoff: date) -> None:
+    opened = Logs.load(logs)
+    Sheet.at(opened, cutoff).save(out)
+    labels_at(opened, cutoff).write_parquet(out / "labels.parquet")
+
+
+def _labelled(folder: Path) -> tuple[Sheet, pl.DataFrame]:
+    return Sheet.load(folder), pl.read_parquet(folder / "labels.parquet", glob=False)
+
+
+@stage(*_USES, trains=True)
+def method(
+    out: Path,
+    name: str,
+    test: Path,
+    training: Sequence[Path],
+    split: Split,
+    settings: Hyperparameters,
+    device: str,
+) -> None:
+    from msdmt.forecast.methods import METHODS, Exam
+
+    exam = Exam.of(_labelled(test), [*map(_labelled, training)], split)
+    METHODS[name](replace(exam, settings=settings, device=device)).save(out)
+
+
+@stage(*_USES, trains=True)
+def model(
+    out: Path,
+    logs: Path,
+    training: Sequence[Path],
+    settings: Hyperparameters,
+    seed: int,
+    device: str,
+) -> None:
+    from msdmt.forecast.training import fit_model
+
+    fit_model(Logs.load(logs), [*map(_labelled, training)], settings, seed, device).save(out)
+
+
+@stage(*_USES, "report")
+def train_report(
+    out: Path, logs: Path, model: Path, trial: Trial, fits: Mapping[str, Path]
+) -> None:
+    from msdmt.forecast.model import Model
+    from msdmt.report import train
+
+    loaded = {name: Fit.load(folder) for name, folder in fits.items()}
+    train.train_report(Logs.load(logs), Model.load(model), trial, loaded).save(out)
+
+
+@stage(*_USES, "report")
+def scores(
+    out: Path,
+    logs: Path,
+    model: Path,
+    cutoff: date | None,
+    profiles: Path | None,
+    earlier: Sequence[Path],
+    content: object,
+) -> None:
+    """`content` stands for the user's files, and is there for the key alone."""
+    from msdmt.forecast.model import Model
+    from msdmt.forecast.scoring import score
+    from msdmt.report.score import write_scores
+
+    opened = Logs.load(logs)
+    write_scores(opened, score(Model.load(model), opened, cutoff, profiles), earlier, out)
