@@ -184,4 +184,4 @@ def neighbourhood(
     kept = sparse.lil_array(among.shape)
     for row, others in enumerate(np.split(among.indices, among.indptr[1:-1])):
         kept[row, rng.permutation(others)[:ties]] = 1
-    return players, sparse.csr_array(kept + kept.T)
+    return players, sparse.csr_array(kept.maximum(kept.T))

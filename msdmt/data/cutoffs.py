@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from msdmt.data.days import before, day_range, within
+from msdmt.data.days import before, day_range
 from msdmt.data.graphs import ties_at
 from msdmt.data.logs import Logs
 from msdmt.data.sequences import cap_warnings
@@ -12,6 +12,8 @@ from msdmt.errors import InputError
 
 THIN_DAY = 0.2
 """A day with less than this share of the usual players looks like an outage."""
+BUSY = 10
+"""Where fewer players are expected on a day, their absence may be chance."""
 
 
 def players_per_day(logs: Logs) -> dict[date, int]:
@@ -28,15 +30,19 @@ def _with_cohort(logs: Logs, start: date, last: date) -> list[date]:
     return sorted(cutoff for cutoff in cutoffs if start <= cutoff <= last)
 
 
-def _labelled(logs: Logs) -> list[date]:
+def labelled_cutoffs(logs: Logs) -> list[date]:
+    """Every day with a cohort and a whole label window, however little history precedes it."""
     start, stop = logs.contents.payment_span
     return _with_cohort(logs, start, stop - timedelta(logs.game.windows.label))
+
+
+_labelled = labelled_cutoffs
 
 
 def usable_cutoffs(logs: Logs) -> list[date]:
     """Every day with a cohort, a whole observation window and a whole label window."""
     earliest = logs.first_day + timedelta(logs.game.windows.observe)
-    return [cutoff for cutoff in _labelled(logs) if cutoff >= earliest]
+    return [cutoff for cutoff in labelled_cutoffs(logs) if cutoff >= earliest]
 
 
 def labelled_cutoff(logs: Logs, asked: date | None = None) -> date:
@@ -44,7 +50,7 @@ def labelled_cutoff(logs: Logs, asked: date | None = None) -> date:
     if asked:
         require_labels(logs, asked)
         return scoring_cutoff(logs, asked)
-    if cutoffs := _labelled(logs):
+    if cutoffs := labelled_cutoffs(logs):
         return cutoffs[-1]
     raise InputError(f"No cutoff has a whole label window. {_coverage(logs)} {_remedy(logs)}")
 
@@ -87,7 +93,7 @@ def _coverage(logs: Logs) -> str:
 
 
 def _remedy(logs: Logs) -> str:
-    if cutoffs := _labelled(logs):
+    if cutoffs := labelled_cutoffs(logs):
         return f"The last usable cutoff is {cutoffs[-1]}."
     return "Export more days, or shorten `windows.label`."
 
@@ -109,24 +115,36 @@ def warnings_at(logs: Logs, cutoff: date) -> list[str]:
         ("label", day_range(cutoff, stop), "it looks like churn"),
     ):
         missing = [day for day in days if players.get(day) == 0]
-        thin = [day for day in days if 0 < players.get(day, 0) < floor and floor >= 10]
+        thin = [day for day in days if 0 < players.get(day, 0) < floor and floor >= BUSY]
         for which, what in ((missing, "No events"), (thin, "Very few players")):
             if which:
                 found.append(
                     f"{what} on {list_days(which)}, in the {window} window. "
                     f"If that is an outage or a gap in the export, {effect}."
                 )
-    paid_from, paid_until = logs.contents.payment_span
-    if paid_from > max(start, logs.first_day) or paid_until < logs.until:
-        found.append(f"{_coverage(logs)} Other days look free of purchases.")
-    if logs.payments is not None and logs.payments.filter(within(start, stop)).is_empty():
-        found.append("The payments table has no row in the observation or label window.")
+    found += _payment_warnings(logs, [day for day in day_range(start, stop) if players.get(day)])
     recent = logs.daily.filter(before(cutoff, windows.cohort))
     cohort = recent.select("player").unique().collect()["player"].sort()
     found += _portrait_warnings(logs, cutoff, cohort) + cap_warnings(logs, cutoff, cohort)
     for name in logs.game.relations:
         found += ties_at(logs, name, cutoff, cohort).warnings
     return found
+
+
+def _payment_warnings(logs: Logs, played: list[date]) -> list[str]:
+    if logs.payments is None:
+        return []
+    start, stop = logs.contents.payment_span
+    if stop < logs.until or any(day < start for day in played):
+        return [f"{_coverage(logs)} Other days look free of purchases."]
+    rows = logs.payments.filter(pl.col("day").is_in(played))
+    payers = dict(rows.group_by("day").agg(pl.col("player").n_unique()).iter_rows())
+    if not payers:
+        return ["The payments table has no row in the observation or label window."]
+    missing = [day for day in played if day not in payers]
+    if missing and sum(payers.values()) >= BUSY * len(played):
+        return [f"No payments on {list_days(missing)}, though people played. Is a file missing?"]
+    return []
 
 
 def _portrait_warnings(logs: Logs, cutoff: date, cohort: pl.Series) -> list[str]:

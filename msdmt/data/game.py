@@ -80,6 +80,13 @@ class Events(Table):
     modifiers: Texts = Field(default_factory=list)
     """Columns that qualify an event in profiles, such as difficulty."""
 
+    @field_validator("modifiers")
+    @classmethod
+    def _free_names(cls, names: list[str]) -> list[str]:
+        for name in set(names) & {"player", "time", "day", "event", "session", "character", "end"}:
+            raise ValueError(f"{name!r} is a name of ours. Rename that column in the export.")
+        return list(dict.fromkeys(names))
+
 
 class Payments(Table):
     player: str

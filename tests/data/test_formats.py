@@ -48,6 +48,7 @@ FORMS = {
     "UTF-16": FRAME.write_csv(separator="\t").encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode()),
     "JSON Lines": "\ufeff" + FRAME.write_ndjson().replace("\n", "\r\n\r\n"),
+    "JSON with NaN": FRAME.write_ndjson().replace("}", ', "x": NaN}'),
     "Parquet": FRAME.cast({"price": pl.Float32, "name": pl.Categorical}),
     "gzipped Parquet": gzip.compress(parquet()),
 }
@@ -89,6 +90,16 @@ def test_an_accent_far_into_a_file_settles_its_encoding(tmp_path):
     logs = shop(tmp_path, {"events": (HEADER + padding + "".join(BODY)).encode("cp1252")})
     assert set(events_of(logs)["player"]) == {"a", "José", "Müller"}
     assert noted(logs.notes, "read as cp1252")
+
+
+def test_utf8_is_never_taken_for_another_encoding(tmp_path):
+    files = {"events": "uid,ts\n" + "Reë Gâmâ-Suçtévô,2021-03-01\n" * 8}
+    assert set(events_of(read(tmp_path, files, until=day(2)))["player"]) == {"Reë Gâmâ-Suçtévô"}
+
+
+@pytest.mark.parametrize("refund", ["-4.99", "(4.99)", "4.99-", "\u22124.99", "-\uff14.99 €"])
+def test_ways_to_write_a_refund(tmp_path, refund):
+    assert shop(tmp_path, {"events": CLEAN.replace("4.99", refund)}).payments["amount"][1] == -4.99
 
 
 def test_a_declared_encoding(tmp_path):

@@ -94,6 +94,11 @@ def test_an_export_that_starts_late_covers_no_earlier_labels(tmp_path):
     assert usable_cutoffs(paying(tmp_path, orders)) == [day(12), day(13), day(14)]
 
 
+def test_a_day_missing_from_the_payments_is_reported(tmp_path):
+    orders = steady("abcdefghijkl").filter(pl.col("ts") != at(15)).with_columns(price=1.0)
+    assert noted(warnings_at(paying(tmp_path, orders), CUTOFF), "No payments on 2021-03-15")
+
+
 def test_rare_payments_are_not_an_export_cut_short(tmp_path):
     orders = table("uid ts price", ("a", at(3), 1.0), ("a", at(12), 1.0), ("b", at(16), 2.0))
     assert paid(paying(tmp_path, orders)) == [0, 2, 0]

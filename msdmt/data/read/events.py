@@ -48,10 +48,10 @@ def ordered(game: Game, rows: pl.DataFrame) -> pl.DataFrame:
 
 def require_some(reader: Reader, players: int) -> None:
     if not players:
-        why = "; ".join(f"{count:,} {what}" for what, count in reader.tally.items() if count)
+        why = "".join(f"; {count:,} {what}" for what, count in reader.tally.items() if count)
         raise InputError(
-            f"{reader.table.path} gives no events: of {reader.rows:,} rows{why and ', '}{why} "
-            "none is usable. Check the file, and the columns and `where` of `events`."
+            f"{reader.table.path} gives no events (it has {reader.rows:,} rows{why}). "
+            "Check the file, and the columns and `where` of `events`."
         )
 
 

@@ -1,10 +1,12 @@
 """Opening one CSV, JSON Lines or Parquet file, and finding the columns that game.yaml names."""
 
+import codecs
 import csv
 import glob
 import gzip
 import io
 import json
+import re
 import shutil
 import zlib
 from collections.abc import Iterator, Sequence
@@ -23,8 +25,9 @@ from msdmt.data.read.values import BadValue
 from msdmt.errors import InputError
 
 TITLE_LINES = 100
+_NAN = re.compile(r'(?:(?<=[^\\]":)|(?<=[^\\]": ))NaN\b')  # Python writes it, though JSON has none
 _BLOCK = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp949"]
+_ENCODINGS = ["utf_16", "cp1252", "gb18030", "cp932", "cp949"]
 
 
 @dataclass
@@ -116,7 +119,9 @@ def _source(
     start, separator = (-1, "") if is_json else _header(head, names)
     with copy.open("w", encoding="utf-8") as out:
         rest = io.StringIO() if peek else text
-        if not is_json and f"{separator} " in head[start]:  # Polars sees no quote after a space
+        if is_json:
+            out.writelines(_NAN.sub("null", s) if "NaN" in s else s for s in chain(head, rest))
+        elif f"{separator} " in head[start]:  # Polars sees no quote after a space
             rows = csv.reader(
                 chain(head[start + 1 :], rest), delimiter=separator, skipinitialspace=True
             )
@@ -132,17 +137,24 @@ def _source(
 
 
 def _encoding(stream: IO[bytes], peek: bool) -> str:
-    """Judged on the first block that is more than ASCII."""
-    while (block := stream.read(_BLOCK) + stream.readline(_BLOCK)).isascii() and block and not peek:
-        if b"\0" in block:
-            break
-    stream.seek(0)
-    if block.endswith(b"\n"):  # in UTF-16, this may be half a character
-        block = block[: len(block) // 2 * 2]
-    match = from_bytes(block, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    if not (best := match.best()):
-        raise BadValue("this is no CSV, JSON Lines or Parquet. If it is text, set `encoding`.")
-    return best.encoding
+    """Only bytes that cannot be UTF-8 are guessed at: a guess can take UTF-8 for Japanese."""
+    utf8 = codecs.getincrementaldecoder("utf-8")()
+    try:
+        while block := stream.read(_BLOCK):
+            utf8.decode(block)
+            if peek:
+                break
+    except UnicodeDecodeError:
+        # To the line's end, so as not to split a character. UTF-16 is whole at any even length.
+        block += b"" if b"\0" in block else stream.readline(_BLOCK)
+        if best := from_bytes(block, threshold=1, cp_isolation=_ENCODINGS).best():
+            return best.encoding
+        raise BadValue(
+            "this is no CSV, JSON Lines or Parquet. If it is text, set `encoding`."
+        ) from None
+    finally:
+        stream.seek(0)
+    return "utf-8"
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -181,7 +193,8 @@ def _csv(path: Path, header: list[str], separator: str) -> Source:
     columns: dict[str, pl.Expr] = {}
     for name, cell in zip(header, cells, strict=True):
         columns[name + " " if name in columns else name] = cell
-    repeated = (cell.str.ends_with(name) for name, cell in zip(header[:3], cells, strict=False))
+    named = zip(header[:3], cells, strict=False)
+    repeated = (cell.str.strip_chars("\ufeff ") == name for name, cell in named if name)
     checks = {
         "header": pl.all_horizontal(True, *repeated).fill_null(False),
         "ragged": spare.str.strip_chars().replace("", None),

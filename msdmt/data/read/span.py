@@ -76,11 +76,9 @@ def payment_span(
     inside = {day: count for day, count in payers.items() if first <= day < until}
     if inside and min(payers) >= first and _falls_silent(inside, first, surprise=6):
         start = min(inside)
-    # Payments on the log's partial last day show that the export ran that far.
-    if until not in payers:
-        earlier = {day: count for day, count in payers.items() if day < until}
-        if _falls_silent(inside or earlier, until - _DAY, surprise=3):
+    # A payment on the days just past the log's end shows that the export ran that far.
+    if not any(until + timedelta(step) in payers for step in range(7)):
+        earlier = inside or {day: count for day, count in payers.items() if day < until}
+        if _falls_silent(earlier, until - _DAY, surprise=3):
             stop = max(earlier)
-    if not inside and payers and min(payers) > until:
-        start = first if sum(payers.values()) < 10 else until
     return table.since or start, min(table.until or stop, until)

@@ -44,6 +44,8 @@ class Reader:
         self.rows = 0
         self.tally: Counter[str] = Counter()
         """How many rows something happened to, by the words that say what."""
+        self.path, self.semicolons = self.files[0], False
+        """The file being read, and whether it is CSV as regions with decimal commas save it."""
         self._signs: set[str] = set()
         self._counting = Lock()
         self._clocks = {
@@ -120,6 +122,7 @@ class Reader:
         empty = pl.repeat(None, pl.len(), dtype=pl.String)
         picks = [(empty if c is None else c).alias(str(n)) for n, c in enumerate(columns.values())]
         for batch in _in_batches(source.rows.select(*picks, **source.checks), len(picks)):
+            self.rows += (rows := len(batch))
             if source.checks:
                 if len(spare := batch["ragged"].drop_nulls()):
                     raise BadValue(
@@ -130,7 +133,7 @@ class Reader:
                     pl.nth(range(len(picks))).str.strip_chars().fill_null("") == ""
                 )
                 batch = batch.filter(~blank & ~pl.col("header"))
-            self.rows += len(batch)
+                self.count("are blank or repeat the header", rows - len(batch))
             position = {name: number for number, name in enumerate(columns)}
             for rules, wanted in ((self.table.where, True), (self.table.exclude, False)):
                 for name, options in rules.items():

@@ -73,8 +73,9 @@ def coded(values: pl.Series, clean: Callable[[pl.Series], pl.Series]) -> pl.Seri
 
 
 def _bare(values: pl.Series) -> pl.Series:
-    """Without currency signs and spacing, and with an accountant's (1.50) as -1.50."""
-    bare = present(values).str.replace_all(r"[\p{Sc}\s'\u{2019}]", "")
+    """Without currency signs and spacing, and with an accountant's (1.50) or 1.50- as -1.50."""
+    bare = present(values).str.normalize("NFKC").str.replace(r"^(.*)-$", "-$1")
+    bare = bare.str.replace_all(r"[\p{Sc}\s'\u{2019}]", "")
     return bare.str.replace(r"^\((.*)\)$", "-$1").str.replace(r"^\u{2212}", "-")
 
 
