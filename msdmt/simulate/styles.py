@@ -26,7 +26,7 @@ def session_styles(
     world: World, planted: np.ndarray, player: np.ndarray, day: np.ndarray, rng: Generator
 ) -> np.ndarray:
     """Mostly the player's own style. Each player has a second, which takes a personal share."""
-    accounts = planted.shape[1]
+    accounts = len(planted[0])
     second, share = _draw(world, accounts, rng), 2 * world.overlap * rng.random(accounts)
     strays = rng.random(len(player)) < share[player]
     return np.where(strays, second[player], planted[months(world, day), player])
