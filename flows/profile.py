@@ -8,6 +8,7 @@ from flows.runtime.command import command
 from flows.runtime.delivery import deliver
 from flows.runtime.run import Run
 from msdmt.data.logs import Logs
+from msdmt.profiles.choices import load_choices
 from msdmt.profiles.folder import STARTER, make_room, place_starter
 from msdmt.profiles.saved import SavedProfiles, period_for
 from tasks.profile import clusters, patterns, profile_report
@@ -16,7 +17,10 @@ from tasks.stage import digest
 
 def profiled(run: Run, options: ProfileOptions, show: bool = False) -> Path:
     """Deliver profiles under `options.out`, and return the report's path."""
-    choices, out = options.choices(), options.out or run.out
+    designers, out = options.designers_file(), options.out or run.out
+    choices = load_choices(designers)
+    if designers:
+        run.progress.say(f"Using the designers' choices in {designers}")
     saved = SavedProfiles.load(options.model) if options.model else None
     logs = logs_of(run, options.game, options)
     name = Logs.load(logs).game.name

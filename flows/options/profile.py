@@ -1,7 +1,9 @@
 """Options of `profile`."""
 
+from pathlib import Path
+
 from flows.options.common import OneGame, UserPath
-from msdmt.profiles.choices import Choices, load_choices
+from msdmt.profiles.choices import load_choices
 from msdmt.profiles.settings import ProfileSettings
 from msdmt.profiles.starter import edited_in
 
@@ -12,13 +14,13 @@ class ProfileOptions(OneGame, ProfileSettings):
     model: UserPath | None = None
     """Saved profiles to apply instead of finding new ones."""
 
-    def choices(self) -> Choices:
-        return load_choices(self.designers or (self.out and edited_in(self.out)))
+    def designers_file(self) -> Path | None:
+        return self.designers or (self.out and edited_in(self.out))
 
     def check(self) -> None:
         from msdmt.profiles.saved import SavedProfiles, period_for  # loads Polars
 
         super().check()
-        self.choices()
+        load_choices(self.designers_file())
         if self.model:
             period_for(self, SavedProfiles.load(self.model))

@@ -51,7 +51,7 @@ def read_sessions(logs: Logs, activities: Activities, first: date, until: date) 
     if tied:
         notes.append(f"{tied:,} steps share their time with another, and are ordered by name.")
     return Sessions(
-        players["player"].cast(pl.String),
+        players["player"],
         sequences,
         np.stack([session, spans["day"], spans["steps"]], axis=1, dtype=np.int32),
         first,
@@ -92,6 +92,7 @@ def _tables(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         .with_columns(steps=pl.col("at").shift(-1, fill_value=len(events)) - pl.col("at"))
     )
     players = spans.group_by("player", maintain_order=True).agg(held=pl.col("opens").sum())
+    players = players.cast({"player": pl.String})  # each shard codes its ids in its own way
     ordinal = pl.col("day").cast(pl.Int32) + EPOCH.toordinal()
     return players, spans.select("opens", "steps", ordinal)
 

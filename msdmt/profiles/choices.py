@@ -43,7 +43,7 @@ class Selection(Part):
     """Activities that every session opens with, and so add nothing to the start of a pattern."""
     top: int = Field(default=30, ge=0, le=200)
     """How many patterns to consider, highest entropy first."""
-    max_correlation: float = Field(default=0.9, gt=0, le=1)
+    max_correlation: float = Field(default=0.95, gt=0, le=1)
     """Of two patterns whose rates correlate more than this, the longer one stays."""
 
 

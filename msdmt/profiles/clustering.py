@@ -18,6 +18,7 @@ from msdmt.profiles.choices import Clustering, Method
 KS = range(2, 9)
 RESAMPLES = 5
 SILHOUETTE_PLAYERS = 2_000
+HDBSCAN_PLAYERS = 3_000
 HDBSCAN_SHARE = 0.1
 ELBOW = 0.035
 
@@ -121,8 +122,11 @@ def _kmeans(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
 
 
 def _hdbscan(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
-    size = max(2, ceil(HDBSCAN_SHARE * len(points)))
-    return [HDBSCAN(size, min_samples=ceil(size / 5), copy=False).fit_predict(points)]
+    """On evenly spaced points, since its time grows with their square. The rest pass as noise."""
+    stride, found = ceil(len(points) / HDBSCAN_PLAYERS), np.full(len(points), -1)
+    size = max(2, ceil(HDBSCAN_SHARE * len(points[::stride])))
+    found[::stride] = HDBSCAN(size, copy=True).fit_predict(points[::stride])
+    return [found]
 
 
 def _possible(points: np.ndarray, ks: list[int]) -> list[int]:

@@ -14,7 +14,7 @@ from msdmt.profiles.catalogue import Catalogue
 from msdmt.profiles.choices import Clustering, Selection
 from msdmt.profiles.clustering import Partition, Trial, choose, try_all
 from msdmt.profiles.counting import count_patterns
-from msdmt.profiles.saved import Cluster, Definition, SavedProfiles
+from msdmt.profiles.saved import Cluster, Definition, SavedProfiles, default_name
 from msdmt.profiles.scaling import Habits, fit_axes, place
 from msdmt.profiles.selection import Candidate, select
 from msdmt.profiles.sessions import Sessions
@@ -90,7 +90,7 @@ def fit_profiles(
         chosen=chosen,
         checks=checks,
     )
-    return Fit(SavedProfiles(definition, assign(sessions, definition)), evidence)
+    return Fit(_largest_first(definition, assign(sessions, definition)), evidence)
 
 
 def _sample(sessions: Sessions) -> np.ndarray:
@@ -102,18 +102,25 @@ def _sample(sessions: Sessions) -> np.ndarray:
 
 
 def _clusters(partition: Partition, players: pl.Series) -> list[Cluster]:
-    """Largest first."""
-    groups = [players.filter(partition.found == label) for label in range(len(partition.centres))]
-    order = sorted(range(len(groups)), key=lambda label: -len(groups[label]))
-    return [
-        Cluster(
-            id="c" + sha256(repr(groups[label].sort().to_list()).encode()).hexdigest()[:8],
-            name=f"Profile {number}",
-            centre=partition.centres[label].tolist(),
-            reach=None if np.isinf(partition.reach[label]) else partition.reach[label],
-        )
-        for number, label in enumerate(order, 1)
+    clusters = []
+    for label, (centre, reach) in enumerate(zip(partition.centres, partition.reach, strict=True)):
+        members = repr(players.filter(partition.found == label).to_list())
+        key = "c" + sha256(members.encode()).hexdigest()[:8]
+        limit = None if np.isinf(reach) else reach
+        clusters.append(Cluster(id=key, name="", centre=centre.tolist(), reach=limit))
+    return clusters
+
+
+def _largest_first(definition: Definition, members: pl.DataFrame) -> SavedProfiles:
+    sizes = np.bincount(members["cluster"] + 1, minlength=len(definition.clusters) + 1)[1:]
+    order = np.argsort(-sizes, kind="stable")
+    clusters = [
+        definition.clusters[old].model_copy(update={"name": default_name(new)})
+        for new, old in enumerate(order)
     ]
+    renumbered = np.append(np.argsort(order), -1)[members["cluster"]]
+    definition = definition.model_copy(update={"clusters": clusters})
+    return SavedProfiles(definition, members.with_columns(cluster=renumbered))
 
 
 def _why_none(frequent: int, selected: int, players: int, clustering: Clustering) -> str:

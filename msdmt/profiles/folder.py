@@ -8,7 +8,7 @@ from pathlib import Path
 from msdmt.errors import InputError
 from msdmt.files import aside, remove
 from msdmt.profiles.choices import Choices
-from msdmt.profiles.saved import FOLDER, Definition, SavedProfiles
+from msdmt.profiles.saved import FOLDER, Definition, SavedProfiles, default_name
 from msdmt.profiles.starter import edited_in, is_edited
 
 STARTER = ".starter.yaml"
@@ -26,7 +26,7 @@ def make_room(out: Path, new: Definition | None, choices: Choices) -> Path | Non
     if new and (out / FOLDER).is_dir():
         with suppress(InputError):
             old = SavedProfiles.load(out / FOLDER).named(choices).definition.clusters
-            named = {c.id for number, c in enumerate(old, 1) if c.name != f"Profile {number}"}
+            named = {c.id for number, c in enumerate(old) if c.name != default_name(number)}
             if lost := named - {cluster.id for cluster in new.clusters}:
                 kept = out / f"{FOLDER}-{min(lost)}"
                 remove(kept)

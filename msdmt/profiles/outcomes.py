@@ -12,7 +12,7 @@ from msdmt.data.labels import labels_at
 from msdmt.data.logs import Logs
 from msdmt.errors import InputError
 from msdmt.profiles.assignment import assign, with_profiles
-from msdmt.profiles.precursors import Precursors, find_precursors
+from msdmt.profiles.precursors import find_precursors
 from msdmt.profiles.saved import Definition
 from msdmt.profiles.sessions import Sessions
 
@@ -37,8 +37,9 @@ class Outcomes:
     fates: list[Fate]
     unprofiled: int
     """Players of the cohort with no session in the period before the cutoff."""
-    leaving: Precursors
-    paying: Precursors | None
+    leaving: pl.DataFrame
+    """See `find_precursors`."""
+    paying: pl.DataFrame | None
     warnings: list[str]
 
 

@@ -5,8 +5,6 @@ a good sign. Players are compared within bands of the number and length of their
 Mantel and Haenszel's risk ratio.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 from scipy import stats
@@ -23,18 +21,12 @@ OFTEN = 2
 FEWEST_PLAYERS = 20
 
 
-@dataclass(frozen=True)
-class Precursors:
-    tested: int
-    found: pl.DataFrame
-    """pattern, players (who showed it), share (of them with the outcome), ratio, low, high.
+def find_precursors(sequences: Sequences, outcomes: pl.Series) -> pl.DataFrame:
+    """pattern, players (who show it), share (of them with the outcome), ratio, low, high.
 
-    The intervals hold for all the tested patterns at once, and exclude 1. Surest first.
+    Surest first. The intervals hold for all the rows at once. `outcomes` has a flag for each
+    player, or null to leave them out.
     """
-
-
-def find_precursors(sequences: Sequences, outcomes: pl.Series) -> Precursors:
-    """`outcomes` has a flag for each player, or null to leave them out."""
     sequences = sequences.take(outcomes.is_not_null().to_numpy())
     outcome = outcomes.drop_nulls().to_numpy()
     patterns = commonest(sequences, np.ones(len(outcome), bool), CANDIDATES, max_length=3)
@@ -66,24 +58,20 @@ def find_precursors(sequences: Sequences, outcomes: pl.Series) -> Precursors:
         }
     ).filter(np.minimum(n.sum(axis=0), m.sum(axis=0)) >= FEWEST_PLAYERS)
     table = table.filter(pl.col("over") + pl.col("under") > 0)
-    return Precursors(len(table), _significant(table))
+    return _with_intervals(table)
 
 
 def _bands(values: np.ndarray, bands: int) -> np.ndarray:
     return stats.rankdata(values, "min").astype(int) * bands // (len(values) + 1)
 
 
-def _significant(table: pl.DataFrame) -> pl.DataFrame:
+def _with_intervals(table: pl.DataFrame) -> pl.DataFrame:
     """An arm with no outcome at all gets half of one, which keeps its ratio finite."""
     empty = 0.5 * (pl.min_horizontal("over", "under") == 0)
     over, under = pl.col("over") + empty, pl.col("under") + empty
     z = float(stats.norm.isf(0.025 / max(len(table), 1)))
     margin = (z * ((pl.col("spread") + empty) / (over * under)).sqrt()).exp()
     ratio = over / under
-    return (
-        table.select(
-            "pattern", "players", "share", ratio=ratio, low=ratio / margin, high=ratio * margin
-        )
-        .filter((pl.col("low") > 1) | (pl.col("high") < 1))
-        .sort(pl.min_horizontal(1 / pl.col("low"), "high"), "pattern")
-    )
+    return table.select(
+        "pattern", "players", "share", ratio=ratio, low=ratio / margin, high=ratio * margin
+    ).sort(pl.min_horizontal(1 / pl.col("low"), "high"), "pattern")

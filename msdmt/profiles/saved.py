@@ -84,6 +84,10 @@ class SavedProfiles:
         return cls(parse(Definition, values, folder / "profiles.json"), members)
 
 
+def default_name(cluster: int) -> str:
+    return f"Profile {cluster + 1}"
+
+
 def period_for(asked: Period, saved: SavedProfiles | None) -> Period:
     """What to mine. Saved profiles bring their own activity map and gap."""
     activities, mining = asked.activities, asked.mining

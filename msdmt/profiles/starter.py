@@ -65,4 +65,4 @@ def _lines(part: Settings, hints: Mapping[str, Mapping[str, str]], indent: str) 
 def _text(value: object) -> str:
     """JSON is YAML, and keeps any name as text."""
     text = "" if value is None else json.dumps(value, ensure_ascii=False)
-    return text if text.isprintable() else json.dumps(value)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)

@@ -94,9 +94,10 @@ def _drawing(
     radius = {node: 3 + 10 * sqrt(weights[node] / weights[nodes[0]]) for node in nodes}
     top = max((graph.edges[edge]["weight"] for edge in edges), default=1)
 
-    figure = Figure(figsize=(10.5, min(5.2, 2.6 + 0.17 * len(nodes))))
+    height = min(5.4, 2.8 + 0.17 * len(nodes))
+    figure, rim = Figure(figsize=(10.5, height)), height / (height - 1.2)
     figure.set_layout_engine("none")
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(-1.6, 1.6), ylim=(-1.22, 1.22))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(-1.6, 1.6), ylim=(-rim, rim))
     axes.set_axis_off()
     for a, b in reversed(edges):
         weight = graph.edges[a, b]["weight"]

@@ -17,7 +17,8 @@ METHODS = {"ward": "Ward", "kmeans": "k-means", "hdbscan": "HDBSCAN"}
 def method(findings: Findings) -> Section:
     evidence = findings.evidence
     steps = [*_mining(findings), *_clustering(findings)]
-    blocks: list[Block] = [Bullets(lines=[*steps, *findings.sessions.notes, *findings.logs.notes])]
+    read = [note for note in findings.logs.notes if not note.startswith(("relations", "portrait"))]
+    blocks: list[Block] = [Bullets(lines=[*steps, *findings.sessions.notes, *read])]
     if evidence and evidence.checks:
         blocks.append(_checks(evidence))
     if evidence and evidence.trials:

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from datetime import timedelta
 
+import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from msdmt.profiles.findings import Findings
 from msdmt.profiles.outcomes import Estimate, Fate
-from msdmt.profiles.precursors import OFTEN, Precursors
+from msdmt.profiles.precursors import OFTEN
 from msdmt.profiles.sequences import ARROW
 from msdmt.profiles.sessions import split
 from msdmt.report.charts import COLOURS, chart
@@ -48,7 +49,7 @@ def outcomes_section(findings: Findings) -> Section:
     if outcomes.fates:
         blocks += [_intervals(outcomes.fates), _fates(outcomes.fates, " ".join(notes))]
     blocks.append(_precursors(findings, outcomes.leaving, "leaving", "Left"))
-    if outcomes.paying:
+    if outcomes.paying is not None:
         blocks.append(_precursors(findings, outcomes.paying, "paying", "Paid"))
     else:
         blocks.append(Text(text="Spend is unavailable: the game has no payments table."))
@@ -97,18 +98,16 @@ def _intervals(fates: list[Fate]) -> tuple[Figure, str]:
     return figure, "What each profile did after the cutoff, with 95% intervals."
 
 
-def _precursors(findings: Findings, precursors: Precursors, doing: str, did: str) -> Block:
-    if not precursors.tested:
+def _precursors(findings: Findings, tested: pl.DataFrame, doing: str, did: str) -> Block:
+    if tested.is_empty():
         return Text(text=f"Patterns before {doing} are unavailable: too few players to compare.")
-    if precursors.found.is_empty():
-        return Text(
-            text=f"None of {precursors.tested} common patterns comes before {doing} more or less "
-            "often than chance would have it, among players who played equally much."
-        )
+    sure = tested.filter((pl.col("low") > 1) | (pl.col("high") < 1))
     rows = []
     for raises in (True, False):
         shown: list[str] = []
-        for pattern, players, share, ratio, low, high in precursors.found.iter_rows():
+        for pattern, players, share, ratio, low, high in (
+            sure if len(sure) else tested.head(3)
+        ).iter_rows():
             whole = f"{ARROW}{pattern}{ARROW}"
             repeats = any(whole in other or other in whole for other in shown)
             if (ratio > 1) == raises and not repeats and len(shown) < MOST_EACH_WAY:
@@ -116,12 +115,13 @@ def _precursors(findings: Findings, precursors: Precursors, doing: str, did: str
                 risk = f"\u00d7{ratio:.2f} ({low:.2f} to {high:.2f})"
                 rows.append([label(findings, split(pattern)), f"{players:,}", percent(share), risk])
     return Table(
-        title=f"Patterns that come before {doing}, or not {doing}",
+        title=f"Patterns that come before {doing}, or before not {doing}"
+        if len(sure)
+        else f"No pattern comes before {doing} beyond chance. The nearest:",
         columns=["Pattern", "Players who did it often", did, "Against similar players"],
         rows=rows,
         note=f"From the {findings.logs.game.windows.observe} days before the cutoff. Often is "
         f"{OFTEN} or more times the usual rate per step. The last column is how many times "
         f"likelier {doing} was than for others with as many sessions, as long. Its 95% intervals "
-        f"allow for testing {precursors.tested} patterns; "
-        f"{len(precursors.found)} stood out, and the surest are shown.",
+        f"allow for testing {len(tested)} patterns, of which {len(sure)} stood out.",
     )

@@ -7,7 +7,7 @@ from textwrap import fill
 import numpy as np
 
 from msdmt.profiles.findings import Findings, Profile
-from msdmt.profiles.scaling import compress
+from msdmt.profiles.scaling import KNEE, compress
 from msdmt.profiles.sequences import ARROW, Pattern
 
 NOTABLE = 1.5
@@ -49,11 +49,13 @@ def habits(findings: Findings, profile: Profile) -> tuple[list[str], list[str]]:
     others = [other for other in findings.profiles if other is not profile]
     if not others:
         return [], []
-    rest = np.average([p.loadings for p in others], axis=0, weights=[p.players for p in others])
+    # Averaged on the log scale, or one small profile of bots would set the norm for everyone.
+    logs = [compress(other.loadings) for other in others]
+    rest = KNEE * np.expm1(np.average(logs, axis=0, weights=[other.players for other in others]))
     more, less = [], []
     for i in np.argsort(-np.abs(compress(profile.loadings) - compress(rest)), kind="stable"):
         own, name = profile.loadings[i], label(findings, findings.saved.definition.patterns[i])
-        text = f"{name}, {own:.2f} times a session against {rest[i]:.2f}"
+        text = f"{name}, {own:.2f} times a session against a typical {rest[i]:.2f}"
         if own > NOTABLE * rest[i]:
             more.append(text)
         elif rest[i] > NOTABLE * own:

@@ -1,0 +1,129 @@
+import base64
+import re
+from xml.etree import ElementTree
+
+import networkx as nx
+import polars as pl
+import pytest
+
+from msdmt.errors import InputError
+from msdmt.profiles.choices import Choices, load_choices
+from msdmt.profiles.pipeline import profile
+from msdmt.profiles.saved import SavedProfiles
+from msdmt.profiles.settings import ProfileSettings
+from msdmt.profiles.starter import edited_in, starter
+from msdmt.report.page import Page
+from msdmt.report.profile.files import write_profiles
+from msdmt.report.profile.overview import overview
+from tests.profiles.games import day, early, logs_from, rows_of, styled_logs, styled_rows
+
+
+def test_the_designers_loop(tmp_path):
+    def rerun(text):
+        file.write_text(text)
+        findings = profile(styled_logs(), ProfileSettings(to=day(9), designers=file))
+        write_profiles(findings, tmp_path)
+        assert file.read_text() == text
+        return findings
+
+    html = write_profiles(early(), tmp_path).read_text()
+    assert "They fall into 3 profiles, and the clusters are clear" in html
+    assert "More raid &gt; loot" in html
+    assert pl.read_csv(tmp_path / "patterns.csv").columns == [
+        "pattern",
+        "length",
+        "support",
+        "entropy",
+        "selected",
+    ]
+    assert pl.read_csv(tmp_path / "profiles.csv").columns[:2] == ["player_id", "profile"]
+    assert ("mine", "forge") in nx.read_gexf(tmp_path / "graphs/profile-3.gexf").edges
+    file = tmp_path / "designers.yaml"
+    assert load_choices(file) == Choices() and edited_in(tmp_path) is None
+
+    text = file.read_text().replace("ideal_paths:", "ideal_paths:\n  Gear up: raid > loot > hub")
+    text = text.replace("routes_into: []", "routes_into: shop")
+    text = text.replace('"raid > loot": ', '"raid > loot": Raiding')
+    for cluster in early().saved.definition.clusters[1:]:
+        text = text.replace(f'"{cluster.id}": ', f'"{cluster.id}": Committed')
+    merged = rerun(text)
+    assert [(p.name, p.players) for p in merged.profiles] == [
+        ("Profile 1", 100),
+        ("Committed", 100),
+    ]
+    titles = [getattr(block, "title", "") for block in Page.load(tmp_path).blocks]
+    assert {"Routes into shop", "Ideal path: Gear up"} <= set(titles)
+    assert "More Raiding" in (tmp_path / "report.html").read_text()
+    assert edited_in(tmp_path) == file and not (tmp_path / "designers-2.yaml").exists()
+    assert not (tmp_path / "graphs/profile-3.gexf").exists()
+
+    # With two clusters, the crafters join the casual players. The raiders are who they were.
+    changed = rerun(text.replace("  k: ", "  k: 2"))
+    assert [(p.name, p.players) for p in changed.profiles] == [
+        ("Profile 1", 140),
+        ("Committed", 60),
+    ]
+    assert "are not among the present ones" in changed.warnings[0]
+    assert load_choices(tmp_path / "designers-2.yaml").clustering.k == 2
+    (kept,) = tmp_path.glob("saved-profiles-*")
+    assert SavedProfiles.load(kept).definition == merged.saved.definition
+
+
+def test_the_starter_keeps_any_name_as_text(tmp_path):
+    names = [
+        'a: "b" # c',
+        "null",
+        "007",
+        "line\nbreak",
+        "\u2028\x85\x7f",
+        "剣 🗡",
+        "long " * 300 + ".",
+    ]
+    choices = Choices(pattern_names={name: f"<{name}>" for name in names}, routes_into=names)
+    text = starter(choices, {"pattern_names": {name: name for name in names}})
+    (tmp_path / "d.yaml").write_bytes(text.encode())
+    assert load_choices(tmp_path / "d.yaml") == choices
+
+
+def test_a_mistake_in_the_designers_file_is_explained(tmp_path):
+    (tmp_path / "d.yaml").write_text("clustering: {metod: ward}")
+    with pytest.raises(InputError, match="Did you mean 'method'"):
+        load_choices(tmp_path / "d.yaml")
+
+
+def test_users_text_stays_text(tmp_path):
+    names = {
+        "raid": "<script>alert(1)</script>",
+        "loot": '$\\x & "y"\x01',
+        "hub": "=1+1",
+        "bag": "^a.*$",
+    }
+    rows = [(f"={p}", t, names.get(e, e)) for p, t, e in styled_rows() if int(p) < 40]
+    html = write_profiles(profile(logs_from(rows)), tmp_path).read_text()
+    assert "<script>" not in html and "&lt;script&gt;" in html
+    for image in re.findall(r'base64,([^"]+)', html):
+        assert not ElementTree.fromstring(base64.b64decode(image)).findall(".//{*}script")
+    assert names["raid"] in nx.read_gexf(tmp_path / "graphs/profile-2.gexf")
+    assert pl.read_csv(tmp_path / "profiles.csv")["player_id"].str.starts_with("'=").all()
+    assert "'=1+1 > ^a.*$" in pl.read_csv(tmp_path / "patterns.csv")["pattern"]
+
+
+@pytest.mark.parametrize(
+    ("players", "reason"),
+    [
+        ({"p": ["a"]}, "no pattern is frequent"),
+        ({"p": ["ab", "abb"], "q": ["ba", "ab"]}, "needs 10 regular players, and there are 2"),
+        ({str(n): ["ab"] * 16 for n in range(40)}, "no pattern that tells players apart"),
+    ],
+)
+def test_what_cannot_be_clustered_still_gets_a_report(players, reason, tmp_path):
+    html = write_profiles(profile(logs_from(rows_of(players))), tmp_path).read_text()
+    assert reason in html and not re.search(r"\b(nan|inf)\b", re.sub(r'base64,[^"]+', "", html))
+    again = profile(logs_from(rows_of(players)), ProfileSettings(model=tmp_path))
+    assert again.players["profile"].to_list() == ["Profile 1"] * len(players)
+
+
+def test_weak_clusters_are_called_weak():
+    swapped = [(str((int(p) + 37 * (t // 1440)) % 200), t, e) for p, t, e in styled_rows()]
+    verdict = overview(profile(logs_from(swapped))).blocks[0]
+    assert verdict.tone == "warning" and "the clusters are weak" in verdict.text
