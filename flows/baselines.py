@@ -16,7 +16,8 @@ def fit_ours(subject: Subject, names: list[str], seed: int) -> dict[str, Job]:
     if not names:
         return {}
     options = subject.options
-    trial = Trial.of(Logs.load(subject.logs), subject.cutoff, subject.split(seed))
+    logs = Logs.load(subject.logs)
+    trial = Trial.of(logs, subject.cutoff, subject.split(seed), options.most_cutoffs)
     settings = Hyperparameters(network=options.network, training=options.training)
     return fit_methods(subject.run, subject.logs, trial, names, settings)
 

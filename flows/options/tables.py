@@ -15,6 +15,8 @@ class Fitting(GameOptions, Labelled):
     """Test on a fifth of the players, as the paper does, or on a later cutoff than training saw."""
     training_cutoffs: int = Field(2, ge=1, le=52)
     """In a split by time, how many earlier cutoffs the paper's rows train on."""
+    most_cutoffs: int = Field(12, ge=1, le=52)
+    """The most cutoffs that our own rows learn from."""
     test_seed: NonNegativeInt | None = None
     """Hold out the same players for every seed. `tune` sets it, as it has seen all the others."""
     network: NetworkSettings = Field(default_factory=NetworkSettings)
