@@ -4,9 +4,10 @@ compare:
   players: 500
   seeds: 2
   ablations: true
+  most_cutoffs: 2
   training: {epochs: 8, patience: 2}
 check: {game: act, players: 500}
 tune: {game: act, players: 500, row: portrait, trials: 6, training: {epochs: 8, patience: 2}}
-train: {game: act, players: 500, training: {epochs: 8, patience: 2}}
+train: {game: act, players: 500, most_cutoffs: 2, training: {epochs: 8, patience: 2}}
 score: {game: act, players: 500}
 profile: {game: division, players: 1000}

@@ -12,7 +12,8 @@ from cyclopts import App, CycloptsError, Group, Parameter
 from pydantic import BaseModel, Field, ValidationError, create_model
 
 from flows.commands import COMMANDS, SERVICES, Command
-from flows.options.common import Compute
+from flows.options.common import Compute, Options
+from flows.runtime.startup import importing
 from msdmt.errors import InputError, StepFailed
 from msdmt.settings import Settings, explain, merge, parse, read_yaml
 
@@ -72,7 +73,8 @@ def _handler(model: type[Settings], start: Callable[[Any], None]) -> Callable[..
         annotated: Any = Annotated[annotation, Parameter(**details)]
         return Argument(name, kind, default=None, annotation=annotated)
 
-    flags = [name for name in model.model_fields if name not in positional]
+    names = model.in_order() if issubclass(model, Options) else list(model.model_fields)
+    flags = [name for name in names if name not in positional]
     compute = [
         name for name in flags if issubclass(model, Compute) and name in Compute.model_fields
     ]
@@ -119,7 +121,8 @@ def _run_flow(command: Command, options: Any) -> None:
     from flows.runtime.server import check_server, connected
 
     with connected():
-        flow = command.load()  # while the server starts
+        with importing():
+            flow = command.load()  # while the server starts
         check_server()
         flow(options)
 

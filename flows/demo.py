@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from flows.check import checked
 from flows.options.common import CheckOptions, Options
+from flows.options.forecast import ScoreOptions, TrainOptions
 from flows.options.profile import ProfileOptions
 from flows.options.tables import CompareOptions, DemoOptions
 from flows.options.tune import TuneOptions
@@ -13,8 +14,10 @@ from flows.profile import profiled
 from flows.runtime.command import command
 from flows.runtime.delivery import deliver
 from flows.runtime.run import Run
+from flows.score import scored
 from flows.tables import fill
 from flows.tracking import Mirror
+from flows.train import trained
 from flows.tune import tuned
 from msdmt.report.page import Block, Link, Section, Text
 from msdmt.settings import CONFIGS, parse, read_yaml
@@ -43,12 +46,17 @@ def demo(run: Run, options: DemoOptions) -> Path:
     def tune() -> None:
         deliver(tuned(run, preset("tune", TuneOptions), mirror), run.out / "tune", show=False)
 
+    def forecast() -> None:
+        deliver(trained(run, preset("train", TrainOptions)), run.out / "train", show=False)
+        scoring = preset("score", ScoreOptions, model=run.out / "train" / "model")
+        deliver(scored(run, scoring), run.out / "score", show=False)
+
     def profile() -> None:
         profiled(run, preset("profile", ProfileOptions))
 
     with Mirror(run, options.wandb) as mirror:
         tables = partial(fill, run, preset("compare", CompareOptions), mirror)
-        filled, *_ = run.together([tables, check, tune, profile])
+        filled, *_ = run.together([tables, check, tune, forecast, profile])
     return filled.deliver(run.out, lead=[_introduction()])
 
 

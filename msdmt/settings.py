@@ -24,6 +24,7 @@ class Settings(BaseModel):
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
         defer_build=True,
+        model_title_generator=lambda model: model.__name__.removesuffix("Settings"),
     )
 
     @model_validator(mode="before")

@@ -3,9 +3,9 @@
 import os
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, Field, GetJsonSchemaHandler, NonNegativeInt, PositiveInt
 
 from msdmt.data.game import Game, Windows, load_game
 from msdmt.errors import InputError
@@ -35,6 +35,26 @@ class Compute(Settings):
 class Options(Compute):
     out: UserPath | None = None
     """The folder for results. Default: results/COMMAND, or under MSDMT_HOME/runs if served."""
+
+    @classmethod
+    def in_order(cls) -> list[str]:
+        """The fields as people meet them: required ones, the command's own, groups, workers."""
+        own = [name for kind in cls.__mro__ for name in vars(kind).get("__annotations__", ())]
+
+        def rank(name: str) -> tuple[bool, bool, bool, int]:
+            field = cls.model_fields[name]
+            group = hasattr(field.annotation, "model_fields")
+            return not field.is_required(), name in Compute.model_fields, group, own.index(name)
+
+        return sorted(cls.model_fields, key=rank)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        schema = handler(core)
+        fields = handler.resolve_ref_schema(schema)["properties"]
+        for position, name in enumerate(cls.in_order()):  # Prefect's forms follow `position`
+            fields[cls.model_fields[name].alias or name]["position"] = position
+        return schema
 
     def check(self) -> None:
         """Refuse, quickly, what can be seen to be wrong before anything starts."""
@@ -120,6 +140,8 @@ class Labelled(Settings):
 
 
 class Tracking(Settings):
+    """Where Weights & Biases runs go."""
+
     mode: Literal["offline", "online", "disabled"] = Field(
         default_factory=lambda: os.environ.get("WANDB_MODE") or "offline",  # type: ignore[arg-type]
         validate_default=True,

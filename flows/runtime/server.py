@@ -123,10 +123,15 @@ def _child(port: int, ui: bool) -> Iterator[str]:
         "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
         "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
     }
-    script = Path(__file__).with_name("server_process.py")
     with listener, (_folder() / "server.log").open("w" if ui else "a") as log:
         child = subprocess.Popen(
-            [sys.executable, "-P", script, str(listener.fileno()), "ui" if ui else "api"],
+            [
+                sys.executable,
+                "-Pm",
+                f"{__name__}_process",
+                str(listener.fileno()),
+                "ui" if ui else "api",
+            ],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

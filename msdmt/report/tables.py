@@ -146,6 +146,8 @@ def protocol(game: Comparison) -> str:
         f"{VALIDATION_SHARE:.0%} of the training players are set aside to choose the epoch, the F1 "
         "threshold and the relation. "
     )
+    if any(_TITLES[outcome.table] == _OURS for outcome in game.outcomes):
+        text += "Our rows also learn from older cutoffs, and see all history before each. "
     if seeds == 1:
         return text + "With one seed there is no standard error."
     return text + f"Cells are the mean ± its standard error over {seeds} seeds."
