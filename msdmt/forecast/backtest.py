@@ -7,8 +7,7 @@ from typing import Self
 
 import polars as pl
 
-from msdmt.data.cutoffs import _labelled as labelled_cutoffs
-from msdmt.data.cutoffs import labelled_cutoff, usable_cutoffs
+from msdmt.data.cutoffs import labelled_cutoff, labelled_cutoffs, usable_cutoffs
 from msdmt.data.days import before
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split

@@ -34,7 +34,7 @@ class Blend:
     def fit(cls, outputs: Sequence[np.ndarray], lessons: Lessons) -> Self:
         """`outputs` holds each model's outputs for all of `lessons`."""
         stacked, steps = np.stack(outputs, axis=1), lessons.steps
-        weights, levels = np.zeros(stacked.shape[1:]), np.zeros(len(STEPS))
+        weights, levels = np.zeros((len(outputs), len(STEPS))), np.zeros(len(STEPS))
         for number, step in steps.items():
             weights[:, number], levels[number] = _weigh(stacked[..., number], step, lessons)
         ceiling = float(np.log(steps[AMOUNT].outcome.max())) if AMOUNT in steps else 0.0

@@ -40,11 +40,10 @@ class Shape(BaseModel):
 
 
 class Reference(BaseModel):
-    """How a feature was spread among the newest training players."""
+    """How a feature was spread among the newest training players who had it."""
 
     edges: list[float]
-    shares: list[float]
-    """Of the players in each bin, and last of those with no value."""
+    counts: list[int]
     median: float | None
 
 

@@ -25,18 +25,16 @@ class Drift:
 def reference(values: np.ndarray) -> Reference:
     known = values[~np.isnan(values)]
     edges = np.unique(np.percentile(known, range(10, 100, 10))).tolist() if len(known) else []
-    return Reference(edges=edges, shares=_shares(values, edges).tolist(), median=_median(values))
+    return Reference(edges=edges, counts=_counts(known, edges).tolist(), median=_median(known))
 
 
 def drift(feature: str, trained: Reference, values: np.ndarray) -> Drift:
-    then, now = np.array(trained.shares), _shares(values, trained.edges)
-    noise = 2 * len(trained.edges) / len(values)
-    return Drift(
-        feature,
-        max(0.0, float((now - then) @ np.log(now / then)) - noise),
-        trained.median,
-        _median(values),
-    )
+    known = values[~np.isnan(values)]
+    counts = np.array([trained.counts, _counts(known, trained.edges)]) + 0.5
+    then, now = counts / counts.sum(axis=1, keepdims=True)
+    noise = 2 * len(trained.edges) * (1 / counts.sum(axis=1)).sum()
+    index = max(0.0, float((now - then) @ np.log(now / then) - noise))
+    return Drift(feature, index, trained.median, _median(known))
 
 
 def unknown_share(snapshot: Snapshot, known: Collection[str]) -> float:
@@ -46,11 +44,9 @@ def unknown_share(snapshot: Snapshot, known: Collection[str]) -> float:
     return float(new[snapshot.events].mean()) if new.any() else 0.0
 
 
-def _shares(values: np.ndarray, edges: list[float]) -> np.ndarray:
-    bins = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
-    return (np.bincount(bins, minlength=len(edges) + 2) / len(values)).clip(min=1e-3)
+def _counts(values: np.ndarray, edges: list[float]) -> np.ndarray:
+    return np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1)
 
 
 def _median(values: np.ndarray) -> float | None:
-    known = values[~np.isnan(values)]
-    return float(np.median(known)) if len(known) else None
+    return float(np.median(values)) if len(values) else None

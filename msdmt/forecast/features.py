@@ -31,6 +31,8 @@ from msdmt.model.inputs import Encoding
 from msdmt.model.settings import Sources
 from msdmt.profiles.day_patterns import count_day_patterns, mine_day_patterns
 
+PORTRAIT, PATTERN = "portrait ", " per 100 events"
+"""How the name of a feature of each kind starts, or ends."""
 MOST_EVENTS = 100
 MOST_PATTERNS = 100
 _EVENTS_ONLY = Sources(behavior="cnn_lstm")
@@ -135,9 +137,9 @@ def _portrait(snapshot: Snapshot, names: list[str]) -> Columns:
         elapsed = known * (time - ratio(known @ time, count)[:, None])
         slope = ratio((elapsed * values).sum(axis=1), (elapsed**2).sum(axis=1))
         size = ratio(np.abs(values).sum(axis=1), count)
-        columns[f"portrait {name} (mean)"] = mean
-        columns[f"portrait {name} (latest)"] = np.where(count, latest, np.nan)
-        columns[f"portrait {name} (daily growth)"] = ratio(slope, size)
+        columns[f"{PORTRAIT}{name} (mean)"] = mean
+        columns[f"{PORTRAIT}{name} (latest)"] = np.where(count, latest, np.nan)
+        columns[f"{PORTRAIT}{name} (daily growth)"] = ratio(slope, size)
     return columns
 
 
@@ -147,7 +149,7 @@ def _pattern_rates(snapshot: Snapshot, patterns: Sequence[Sequence[str]]) -> Col
     events = snapshot.day_lengths.sum(axis=1, keepdims=True)
     rates = ratio(100 * count_day_patterns(snapshot, patterns), events)
     names = (" > ".join(map(repr, pattern)) for pattern in patterns)
-    return {f"{name} per 100 events": rate for name, rate in zip(names, rates.T, strict=True)}
+    return {name + PATTERN: rate for name, rate in zip(names, rates.T, strict=True)}
 
 
 def _neighbours(sheet: Sheet) -> Columns:

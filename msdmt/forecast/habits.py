@@ -3,6 +3,7 @@
 A feature's name is also how it is shown as a reason, and how a saved model asks for it.
 """
 
+import re
 from datetime import date
 
 import numpy as np
@@ -22,12 +23,19 @@ ACTIVE_DAYS = "active days in the observation window"
 LAST_SPEND = "spend in the last period"
 TOTAL_SPEND = "spend to date"
 LARGEST_PURCHASE = "largest purchase"
-SINCE_PURCHASE = "days since the last purchase"
 NEWCOMER = "newcomer"
 WEEKDAY = "day of the week"
 SENIORITY = "share of the logs' days since first seen"
 ABOUT_THE_CUTOFF = (WEEKDAY, SENIORITY)
 """Features that help a model, but say nothing to a reader about a player."""
+STEADY = (
+    RECENCY,
+    ACTIVE_DAYS,
+    NEWCOMER,
+    *(f"{what} on the last active day" for what in ("events", "sessions", "minutes")),
+    "spend on the last day with a purchase",
+)
+"""Features that do not shift by themselves as the logs grow longer."""
 
 
 def habits(logs: Logs, cutoff: date, players: list[str]) -> Columns:
@@ -92,8 +100,10 @@ def _rhythm(days: pl.DataFrame, period: int, observe: int) -> Columns:
 def _rates(days: pl.DataFrame, tenure: np.ndarray, period: int, paying: bool) -> Columns:
     """Means per day since the player was first seen, which do not grow with the logs' length."""
     ages = np.arange(1, tenure.max() + 1)
-    spans = sorted({1, 2, 3, *(max(1, period * halves // 2) for halves in (1, 2, 4, 8, 16))})
-    weights = {f"last {span} days": ages <= span for span in spans}
+    spans = sorted({2, 3, *(period * halves // 2 for halves in (1, 2, 4, 8, 16))})
+    weights: Columns = {"last day": ages <= 1} | {
+        f"last {n} days": ages <= n for n in spans if n > 1
+    }
     weights["period before last"] = (period < ages) & (ages <= 2 * period)
     weights["to date"] = ages > 0
     for half_life in (period / 4, period, period * 3):
@@ -105,7 +115,7 @@ def _rates(days: pl.DataFrame, tenure: np.ndarray, period: int, paying: bool) ->
     for what in ("events", "sessions", "minutes", *(("purchases", "spend") if paying else ())):
         counts[f"{what} per day"] = days[what].to_numpy()
     cells = (days["player"].to_numpy(), days["age"].to_numpy() - 1)
-    columns = {}
+    columns: Columns = {}
     for what, values in counts.items():
         sums = sparse.coo_array((values, cells), (len(tenure), len(ages))).tocsr() @ kernels
         rates = dict(zip(weights, ratio(sums, exposure).T, strict=True))
@@ -121,7 +131,7 @@ def _spending(payments: pl.DataFrame, days: pl.DataFrame, cutoff: date, period: 
     age, spend = pl.col("age").filter(paid), pl.col("spend").filter(paid)
     habit = days.group_by("player", maintain_order=True).agg(
         **{
-            SINCE_PURCHASE: age.last(),
+            "days since the last purchase": age.last(),
             "days since the first purchase": age.first(),
             "days with a purchase": paid.sum(),
             "share of active days with a purchase": paid.mean(),
@@ -145,6 +155,11 @@ def _spending(payments: pl.DataFrame, days: pl.DataFrame, cutoff: date, period: 
     )
     totals = habit.select("player").join(totals, "player", "left", maintain_order="left")
     return _columns(habit) | _columns(totals.fill_null(0))
+
+
+def family(feature: str) -> str:
+    """A feature's name without its look-back."""
+    return re.sub(r" \([^()']*\)$", "", feature)
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

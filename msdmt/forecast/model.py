@@ -14,9 +14,9 @@ from msdmt.forecast import card
 from msdmt.forecast.blend import Blend
 from msdmt.forecast.card import Card, Shape
 from msdmt.forecast.drift import reference
-from msdmt.forecast.features import Features
+from msdmt.forecast.features import PATTERN, PORTRAIT, Features
 from msdmt.forecast.groups import AMOUNT
-from msdmt.forecast.habits import ABOUT_THE_CUTOFF, ACTIVE_DAYS, RECENCY, TOTAL_SPEND
+from msdmt.forecast.habits import STEADY
 from msdmt.forecast.lessons import Lessons
 from msdmt.forecast.linear import Linear, Scaling
 from msdmt.forecast.neural import SOURCES, ThreeGroups
@@ -28,7 +28,7 @@ from msdmt.model.network import Network
 from msdmt.model.settings import NetworkSettings
 from msdmt.model.space import Hyperparameters
 
-_WATCHED = 12
+_WATCHED = 6
 
 
 class _Parts(BaseModel):
@@ -89,9 +89,6 @@ class Model:
 
 def _card(logs: Logs, lessons: Lessons, plus: Plus) -> Card:
     names, newest = plus.features.names, lessons.table[lessons.period == 0]
-    gain = sum(map(plus.trees.importance, plus.trees.boosters), np.zeros(len(names)))
-    ranked = [RECENCY, ACTIVE_DAYS, TOTAL_SPEND, *(names[number] for number in np.argsort(-gain))]
-    watched = [n for n in dict.fromkeys(ranked) if n in names and n not in ABOUT_THE_CUTOFF]
     variance, swing = _uncertainty(lessons, plus)
     return Card(
         game=logs.game.name,
@@ -102,10 +99,19 @@ def _card(logs: Logs, lessons: Lessons, plus: Plus) -> Card:
         label_days=logs.game.windows.label,
         portrait=logs.portrait_features,
         events=sorted({name for sheet in lessons.sheets for name in sheet.snapshot.event_names}),
-        references={name: reference(newest[:, names.index(name)]) for name in watched[:_WATCHED]},
+        references={name: reference(newest[:, names.index(name)]) for name in _watched(plus)},
         amount_variance=variance,
         revenue_swing=swing,
     )
+
+
+def _watched(plus: Plus) -> list[str]:
+    """The steady habits, and the portrait columns and patterns that the trees lean on most."""
+    names = plus.features.names
+    gain = sum(map(plus.trees.importance, plus.trees.boosters), np.zeros(len(names)))
+    ranked = [names[number] for number in np.argsort(-gain) if gain[number]]
+    own = [name for name in ranked if name.startswith(PORTRAIT) or name.endswith(PATTERN)]
+    return [name for name in STEADY if name in names] + own[:_WATCHED]
 
 
 def _uncertainty(lessons: Lessons, plus: Plus) -> tuple[float, float]:

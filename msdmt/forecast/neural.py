@@ -11,12 +11,12 @@ from msdmt.data.snapshot import Snapshot
 from msdmt.forecast.groups import AMOUNT
 from msdmt.forecast.lessons import Lessons
 from msdmt.model.network import Network
-from msdmt.model.settings import Sources, TrainingSettings
+from msdmt.model.settings import Sources
 from msdmt.model.space import Hyperparameters
 from msdmt.model.training import Epoch, Examples, predict, train
 
 SOURCES = Sources(portrait="lstm")
-_TRAINING = TrainingSettings(epochs=20, patience=2, batch_size=512)
+_TRAINING = {"epochs": 20, "patience": 2, "batch_size": 512}
 """Several cutoffs make an epoch long. What the user changes is laid over these."""
 _SIGMAS = (0.1, 2.0)  # an unbounded sigma gives infinite means
 
@@ -50,7 +50,9 @@ def fit_network(
 ) -> tuple[Network, list[Epoch]]:
     targets = lessons.labels.select("churned", "payment").fill_null(0).to_numpy().astype(np.float32)
     examples = Examples(_as_snapshot(scaled), targets, lessons.validation)
-    training = _TRAINING.model_copy(update=settings.training.model_dump(exclude_defaults=True))
+    training = settings.training.model_copy(
+        update=_TRAINING | settings.training.model_dump(exclude_defaults=True)
+    )
     network, curve = train(
         examples, SOURCES, ThreeGroups(), settings.network, training, seed, device
     )

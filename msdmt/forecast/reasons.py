@@ -1,13 +1,12 @@
 """What goes with each player's forecast, read from the trees. Associations, not causes."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from msdmt.forecast.habits import ABOUT_THE_CUTOFF
+from msdmt.forecast.habits import ABOUT_THE_CUTOFF, family
 from msdmt.forecast.plus import Plus
 
 _REASONS = 3
@@ -39,13 +38,8 @@ def reasons(plus: Plus, table: np.ndarray, steps: Sequence[int]) -> pl.Series:
     return pl.Series(texts, dtype=pl.String)
 
 
-def family(feature: str) -> str:
-    """A feature's name without its look-back."""
-    return re.sub(r" \([^()']*\)$", "", feature)
-
-
 def _words(feature: str, value: float, move: float) -> str:
     if abs(move) < _FAINT:
         return ""
     number = "none" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
-    return f"{'higher' if move > 0 else 'lower'} with {feature}: {number}"
+    return f"{feature} = {number}: {'higher' if move > 0 else 'lower'}"

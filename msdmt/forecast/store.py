@@ -22,7 +22,10 @@ FORMAT_VERSION = 1
 _FORMAT = "msdmt model"
 _INDEX = "model.json"
 _LOCK = ".model.lock"
-_OURS = re.compile(rf"[\w-]+-[0-9a-f]{{16}}\.(json|txt|safetensors)|{re.escape(ASIDE)}.*")
+_OURS = re.compile(
+    r"(card|parts|network|trees-\d)-[0-9a-f]{16}\.(json|txt|safetensors)"
+    rf"|{re.escape(ASIDE)}(card|parts|network|trees|model)[-.][\w.-]+"
+)
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -8,7 +8,7 @@ _IN_MONEY = ("rmse", "mae")
 
 def money(value: float, sign: str = "") -> str:
     """In the game's own currency, whose name is not known."""
-    return f"{value:{sign},.{0 if abs(value) >= 1000 else 2}f}"
+    return f"{value:{sign},.{0 if abs(value) >= 100 else 2}f}"
 
 
 def plain(value: float | None) -> str:

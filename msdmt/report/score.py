@@ -32,7 +32,7 @@ def write_scores(logs: Logs, scores: Scores, earlier: Sequence[Path], folder: Pa
     if scores.lapsed is not None:
         write_csv(scores.lapsed, folder / "lapsed.csv")
     game, card = logs.game, scores.card
-    sections = {
+    sections: dict[str, list[Block]] = {
         "Forecast": [*_forecast(logs, scores), *_warnings(logs, scores), *_overview(scores)],
         "Payers": [*_payers(logs, scores)],
         "Drift": [*_drift(scores)],
@@ -58,7 +58,7 @@ def _forecast(logs: Logs, scores: Scores) -> Iterator[Block]:
         text += " Churn is unavailable: in training, nobody or everybody churned."
     else:
         leaving = float(table["churn_probability"].sum())
-        text += f" About {leaving:,.0f} ({leaving / len(table):.0%}) will not play by {last}."
+        text += f" About {leaving:,.0f} ({leaving / len(table):.0%}) will not play again by {last}."
     if revenue := scores.revenue:
         text += (
             f" Expected revenue from them by {last} is {money(revenue.value)}, with a "
@@ -84,6 +84,8 @@ def _warnings(logs: Logs, scores: Scores) -> list[Block]:
         found.append(f"The model was trained on {card.game!r}, and these logs have another name.")
     if (age := (scores.cutoff - card.labels_until).days) > _STALE_PERIODS * card.label_days:
         found.append(f"The model's newest labels are {age} days old. Train it again.")
+    if lost := [d.feature for d in scores.drift if d.now is None and d.then is not None]:
+        found.append(f"Unlike in training, no player has a value for: {'; '.join(lost)}.")
     if shifted := [drift.feature for drift in scores.drift if drift.index >= LARGE]:
         found.append(f"Players differ a lot from those in training, in: {'; '.join(shifted)}.")
     return [Text(text=text, tone="warning") for text in found + scores.warnings]
@@ -141,7 +143,7 @@ def _payers(logs: Logs, scores: Scores) -> Iterator[Block]:
         shown = at_risk.select("player_id", "churn_reasons", "spend", "churn_probability")
         yield Table(
             title="Payers most at risk",
-            columns=["Player", "Risk is", spend, "Chance of churn"],
+            columns=["Player", "What goes with a higher or lower risk", spend, "Chance of churn"],
             rows=[[*words, money(paid), f"{p:.0%}"] for *words, paid, p in shown.rows()[:_LISTED]],
             labels=2,
             note=f"Of {len(at_risk):,} current players who paid lately, by spend times risk.",

@@ -15,9 +15,9 @@ from msdmt.forecast.backtest import Trial
 from msdmt.forecast.ceiling import ceiling, truth_at
 from msdmt.forecast.fit import Fit
 from msdmt.forecast.groups import AMOUNT, CHURN, PAY
+from msdmt.forecast.habits import family
 from msdmt.forecast.metrics import measure
 from msdmt.forecast.model import Model
-from msdmt.forecast.reasons import family
 from msdmt.report.charts import chart
 from msdmt.report.numbers import money
 from msdmt.report.page import Block, Bullets, Page, Section, Table, Text
@@ -44,7 +44,7 @@ def train_report(logs: Logs, model: Model, trial: Trial, fits: Mapping[str, Fit]
         *(Text(text=warning, tone="warning") for warning in warnings),
     ]
     closely = {name: [fits[name]] for name in _LOOKED_AT_CLOSELY}
-    sections = {
+    sections: dict[str, list[Block]] = {
         "Verdict": opening,
         "Backtest": [*_results(logs, trial, fits), *quality(game.name, closely)],
         "The saved model": [*_about(model)],

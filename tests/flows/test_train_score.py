@@ -1,0 +1,27 @@
+"""`train`, then `score` on two days, as a studio would run them."""
+
+import polars as pl
+
+from tests.data.games import day, write_game
+from tests.forecast.toy import SOURCES, tables
+from tests.sites import BRIEF
+
+
+def test_train_then_score_day_after_day(msdmt, tmp_path):
+    game = write_game(tmp_path, tables(), **SOURCES, until=day(36))
+    model, out = tmp_path / "trained", tmp_path / "scores"
+    done = msdmt("train", game, "--until", day(29), "--most-cutoffs", 2, "--out", model, *BRIEF)
+    assert "msdmt_plus has test AUC" in done.stdout
+    assert (model / "report.html").exists()
+
+    score = ["score", game, "--model", model, "--out", out]
+    refused = msdmt(*score, "--cutoff", day(28), ok=False)
+    assert "already seen the answers" in refused.stderr
+    assert "Traceback" not in refused.stderr
+
+    msdmt(*score, "--cutoff", day(29))
+    first = pl.read_parquet(out / "scores.parquet")
+    assert "Expected revenue" in msdmt(*score).stdout
+    assert pl.read_csv(out / "scores.csv")["cutoff"][0] == str(day(36))
+    assert pl.read_parquet(out / "history" / f"{day(29)}.parquet").equals(first)
+    assert "Earlier scores, against what happened" in (out / "report.html").read_text()
