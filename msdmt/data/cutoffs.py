@@ -36,9 +36,6 @@ def labelled_cutoffs(logs: Logs) -> list[date]:
     return _with_cohort(logs, start, stop - timedelta(logs.game.windows.label))
 
 
-_labelled = labelled_cutoffs
-
-
 def usable_cutoffs(logs: Logs) -> list[date]:
     """Every day with a cohort, a whole observation window and a whole label window."""
     earliest = logs.first_day + timedelta(logs.game.windows.observe)

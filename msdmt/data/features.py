@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
 from msdmt.data.days import EPOCH, before
 from msdmt.data.graphs import ties_at
 from msdmt.data.labels import active
-from msdmt.data.logs import Logs
+from msdmt.data.logs import Logs, shard_pool
 from msdmt.data.sequences import cap_vocabulary, day_sequences
 from msdmt.data.snapshot import Snapshot
 
@@ -21,7 +22,8 @@ def derived_features(logs: Logs) -> list[str]:
 
 
 def snapshot_at(logs: Logs, cutoff: date) -> Snapshot:
-    parts = [snapshot_part(logs, cutoff, shard) for shard in range(logs.contents.shards)]
+    with shard_pool() as pool:
+        parts = list(pool.map(partial(snapshot_part, logs, cutoff), range(logs.contents.shards)))
     return join_parts(logs, cutoff, parts)
 
 

@@ -1,6 +1,7 @@
 """A game's logs, validated and normalised: a folder of tables that are read when asked for."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,11 @@ from pydantic import BaseModel, ValidationError
 from msdmt.data.days import within
 from msdmt.data.game import Game
 from msdmt.errors import InputError
+
+
+def shard_pool() -> ThreadPoolExecutor:
+    """Threads to work on shards in: no more than Polars may use, and few, to bound memory."""
+    return ThreadPoolExecutor(min(pl.thread_pool_size(), 3))
 
 
 class Contents(BaseModel):

@@ -1,6 +1,6 @@
 """From a game's raw files to `Logs`, in memory that is bounded by one shard."""
 
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +10,7 @@ import polars as pl
 from msdmt.data.daily import summarise
 from msdmt.data.days import game_days
 from msdmt.data.game import Game, load_game
-from msdmt.data.logs import Contents, Logs
+from msdmt.data.logs import Contents, Logs, shard_pool
 from msdmt.data.read import events as event_table
 from msdmt.data.read.notes import count_outside, match_players, reader_notes
 from msdmt.data.read.payments import read_payments
@@ -21,7 +21,6 @@ from msdmt.data.read.tables import Reader
 
 SHARD_EVENTS = 3_000_000
 """A shard holds about this many events, or one player's if they have more."""
-SHARDS_AT_ONCE = 3
 
 
 def _game(game: Game | str | Path) -> Game:
@@ -53,8 +52,7 @@ def read_logs(
     owner = None if folder else TemporaryDirectory(prefix="msdmt-", ignore_cleanup_errors=True)
     home = Path(owner.name if owner else str(folder))
     home.mkdir(parents=True, exist_ok=True)
-    pool = ThreadPoolExecutor(min(pl.thread_pool_size(), SHARDS_AT_ONCE))
-    with TemporaryDirectory(prefix="runs-", dir=home) as scratch, pool:
+    with TemporaryDirectory(prefix="runs-", dir=home) as scratch, shard_pool() as pool:
         contents = _Reading(_game(game), home, Path(scratch), pool).run(until)
     (home / "logs.json").write_text(contents.model_dump_json(), encoding="utf-8")
     return Logs(home, owner)

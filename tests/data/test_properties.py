@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from msdmt.data.days import game_days
 from msdmt.data.features import snapshot_at
 from msdmt.data.game import Game
 from msdmt.data.labels import labels_at
+from msdmt.data.read.runs import stable_order
 from tests.data.games import EVENTS, PAYMENTS, read, table
 
 ZONES = st.sampled_from(
@@ -49,6 +51,13 @@ def test_game_days(zone, start, origin, early):
     times = [first + timedelta(minutes=15 * step) for step in range(14 * 96)]
     game = Game(events=EVENTS, timezone=zone, day_start=start)
     assert game_days(game, pl.Series(times)).to_list() == [naive_day(t, zone, start) for t in times]
+
+
+@settings(max_examples=40, **SEEDED)
+@given(st.lists(st.integers(0, 5)), st.sampled_from([1, 20]))
+def test_stable_order(keys, stretch):
+    keys = np.repeat(np.array(keys, np.uint32), stretch)
+    assert stable_order(keys).tolist() == sorted(range(len(keys)), key=keys.__getitem__)
 
 
 @settings(max_examples=30, **SEEDED)

@@ -84,10 +84,11 @@ def test_declared_sessions_and_ends_that_pass_the_cutoff(tmp_path):
 
 
 @pytest.mark.parametrize("spell", [str, lambda d: f"{d} 00:00:00", lambda d: f"{d}T00:00:00Z"])
-def test_a_portrait_row_dated_the_cutoff_is_not_visible(tmp_path, spell):
+@pytest.mark.parametrize("start", ["08:00", "18:00"])  # the second is midnight in UTC
+def test_a_portrait_row_dated_the_cutoff_is_not_visible(tmp_path, spell, start):
     daily = table("uid ds level", *[("a", spell(day(n)), n) for n in (12, 13, 14)])
     files = {"events": steady(), "daily": daily}
-    logs = read(tmp_path, files, portrait=PORTRAIT, day_start="08:00", timezone="America/Chicago")
+    logs = read(tmp_path, files, portrait=PORTRAIT, day_start=start, timezone="America/Chicago")
     np.testing.assert_equal(feature(snapshot_at(logs, CUTOFF), "level"), [np.nan] * 5 + [12, 13])
     assert noted(warnings_at(logs, CUTOFF), "portrait table has no row", "2021-03-07")
 

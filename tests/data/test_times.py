@@ -143,6 +143,12 @@ def test_clocks_a_few_days_off_move_nothing(tmp_path):
     assert (logs.first_day, logs.until) == (day(1), day(20))
 
 
+def test_a_soft_launch_is_read_when_until_asks_for_it(tmp_path):
+    launch = steady(map(str, range(2000)), 3).with_columns(pl.col("ts").dt.offset_by("21d"))
+    logs = read(tmp_path, {"events1": steady(), "events2": launch}, until=day(21))
+    assert (logs.first_day, len(events_of(logs))) == (day(1), 60)
+
+
 def test_a_long_pause_is_no_wrong_clock(tmp_path):
     later = steady(days=10).with_columns(pl.col("ts").dt.offset_by("200d"))
     logs = read(tmp_path, {"events1": steady(), "events2": later})

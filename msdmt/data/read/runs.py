@@ -113,9 +113,14 @@ def _decoded(codes: pl.Series, labels: pl.Series) -> pl.Series:
 
 
 def stable_order(keys: np.ndarray) -> np.ndarray:
-    """A stable argsort of 32-bit keys. Sorting plain integers is several times quicker."""
-    if np.all(keys[1:] >= keys[:-1]):
-        return np.arange(len(keys), dtype=np.uint32)
+    """A stable argsort of 32-bit keys, several times quicker than NumPy's."""
+    firsts = np.flatnonzero(keys[1:] != keys[:-1]) + 1
+    if len(firsts) < len(keys) // 8:  # move whole stretches of equal keys
+        firsts = np.pad(firsts, (1, 0))
+        order = np.argsort(keys[firsts], kind="stable")
+        lengths = np.diff(firsts, append=len(keys))[order]
+        shifts = (firsts[order] - lengths.cumsum() + lengths).astype(np.int32)
+        return (np.repeat(shifts, lengths) + np.arange(len(keys), dtype=np.int32)).view(np.uint32)
     packed = keys.astype(np.uint64)
     packed <<= np.uint64(32)
     packed |= np.arange(len(keys), dtype=np.uint32)

@@ -18,13 +18,13 @@ def log_span(game: Game, players: Mapping[date, int], until: date | None) -> tup
 
     `players` is the number with an event on each day.
     """
-    days = sorted(players)
-    totals = list(accumulate(players[day] for day in days))
-    middle = next(n for n, total in enumerate(totals) if 2 * total >= totals[-1])
-    first, last = _edge(days[middle::-1], players), _edge(days[middle:], players)
-    first, note = game.since or first, ""
+    asked, note = until or game.until, ""
+    first, last = _ends(players)
+    if asked and (earlier := {day: count for day, count in players.items() if day < asked}):
+        first = _ends(earlier)[0]  # what is not read has no say
+    first = game.since or first
     stop = last - timedelta(game.lag_days)
-    if asked := until or game.until:
+    if asked:
         seen = {day: count for day, count in players.items() if first <= day <= last}
         if _falls_silent(seen, asked - _DAY, surprise=9):
             note = f"`until` is {asked}, but the events end on {last}, so {stop} is used."
@@ -36,6 +36,13 @@ def log_span(game: Game, players: Mapping[date, int], until: date | None) -> tup
             f"days or, if the last day is whole, set `until` to {last + _DAY}."
         )
     return first, stop, note
+
+
+def _ends(players: Mapping[date, int]) -> tuple[date, date]:
+    days = sorted(players)
+    totals = list(accumulate(players[day] for day in days))
+    middle = next(n for n, total in enumerate(totals) if 2 * total >= totals[-1])
+    return _edge(days[middle::-1], players), _edge(days[middle:], players)
 
 
 def _edge(days: Sequence[date], players: Mapping[date, int]) -> date:

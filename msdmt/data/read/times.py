@@ -1,7 +1,8 @@
 """Timestamps in their many spellings, read as instants. What is ambiguous is refused."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import time
 from functools import cached_property
 
 import polars as pl
@@ -55,8 +56,9 @@ class Clock:
         times = self.instants(distinct)
         distinct, times = distinct.filter(times.is_not_null()), times.drop_nulls()
         days = game_days(self.game, times)
-        for zone in ("UTC", self.game.timezone):
-            wall = times.dt.convert_time_zone(zone)
+        plain = self.game.model_copy(update={"timezone": "UTC", "day_start": time(0)})
+        as_written = replace(self, game=plain).instants(distinct)
+        for wall in (times.dt.convert_time_zone(self.game.timezone), as_written):
             later = (wall.dt.time().to_physical() == 0) & (wall.dt.date() > days)
             days = wall.dt.date().zip_with(later, days)
         return values.replace_strict(distinct, days, default=None, return_dtype=pl.Date)
@@ -72,8 +74,8 @@ class Clock:
             return micros
         wall = pl.lit(micros.dt.replace_time_zone(None))
         at, hour_before = (
-            time.dt.replace_time_zone(self.game.timezone, ambiguous="earliest", non_existent="null")
-            for time in (wall, wall - pl.duration(hours=1))
+            each.dt.replace_time_zone(self.game.timezone, ambiguous="earliest", non_existent="null")
+            for each in (wall, wall - pl.duration(hours=1))
         )
         # A time that a clock change skipped is read as by a clock not yet put forward.
         zoned = pl.coalesce(at, hour_before + pl.duration(hours=1))
