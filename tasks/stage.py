@@ -6,12 +6,14 @@ The folder appears by atomic rename, so one that exists is finished. That is all
 import inspect
 import json
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from pkgutil import resolve_name
+from threading import Lock
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -23,6 +25,8 @@ from tasks.cache import cache_root, lock_of
 
 _LIBRARY = Path(msdmt.__file__).parent
 _NUMERICAL = ("lightgbm", "numpy", "polars", "scikit-learn", "scipy", "torch", "torch-geometric")
+# Torch has one random state, so fits on a worker with several threads would not repeat.
+_TRAINING = Lock()
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Stage:
             if not folder.exists():
                 for abandoned in folder.parent.glob(f"{ASIDE}{folder.name}-*"):
                     remove(abandoned)
-                with aside(folder) as draft:
+                with aside(folder) as draft, _TRAINING if self.trains else nullcontext():
                     draft.mkdir()
                     self.function(draft, **arguments)
         return folder

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """Imports make a million objects that live for good, and the collector would keep scanning them."""
+    """Imports make a million lasting objects, which the collector would scan again and again."""
     gc.disable()
     try:
         yield

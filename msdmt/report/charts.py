@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from functools import wraps
 from io import BytesIO
+from threading import Lock
 from typing import Any, ParamSpec
 
 from matplotlib import cycler, rc_context
@@ -29,6 +30,8 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # `$` in a user's name is a dollar sign
 }
 
+_DRAWING = Lock()  # Matplotlib's style is global, and reports are drawn side by side
+
 P = ParamSpec("P")
 
 
@@ -38,7 +41,7 @@ def chart(draw: Callable[P, tuple[Figure, str]]) -> Callable[P, Chart]:
     @wraps(draw)
     def block(*args: P.args, **kwargs: P.kwargs) -> Chart:
         svg = BytesIO()
-        with rc_context(_STYLE), warnings.catch_warnings():
+        with _DRAWING, rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure, caption = draw(*args, **kwargs)
             figure.savefig(svg, format="svg", dpi=130, metadata={"Date": None, "Creator": None})

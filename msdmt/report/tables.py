@@ -104,7 +104,7 @@ def score_table(
             if outcome.table != CEILING
             if (mean := mean_and_error(outcome.values(metric))[0]) is not None
         }
-        if len(means) > 1 and (more_is_better := METRICS[metric][1]) is not None:
+        if len(set(means.values())) > 1 and (more_is_better := METRICS[metric][1]) is not None:
             best = (max if more_is_better else min)(means.values())
             bold += [(row, column) for row, mean in means.items() if mean == best]
     columns = labels + [METRICS[metric][0] for metric in metrics]

@@ -1,8 +1,9 @@
 import shutil
+from contextlib import suppress
 
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import TimeoutError, expect, sync_playwright
 
 from tests.sites import wait_for
 
@@ -36,9 +37,15 @@ def test_a_person_signs_in_fills_the_form_and_sees_the_table(site, page, small_g
     page.get_by_role("tabpanel", name="Form").get_by_role("textbox").first.fill(str(small_game))
     page.get_by_role("spinbutton", name="Seeds").fill("1")
     page.get_by_role("spinbutton", name="Epochs").fill("2")
-    page.get_by_role("button", name="Submit").click()
 
-    [run] = wait_for(lambda: site.flow_runs("ablate"), seconds=30)
+    def submitted():
+        # The form ignores a click while it is still validating the last change.
+        page.get_by_role("button", name="Submit").click()
+        with suppress(TimeoutError):
+            page.get_by_text("scheduled to start").wait_for(timeout=10_000)
+        return site.flow_runs("ablate")
+
+    [run] = wait_for(submitted, seconds=60)
     assert run["parameters"]["options"]["seeds"] == 1
     site.completed(run)
     page.goto(f"{site.url}/v2/runs/flow-run/{run['id']}")
