@@ -75,7 +75,7 @@ def threshold(share: float, sequences: int) -> int:
 
 
 def _frequent(parts: list["_Places"], needed: int) -> tuple[np.ndarray, np.ndarray]:
-    tallies = np.hstack([np.empty((2, 0), np.int64), *(part.tally() for part in parts)])
+    tallies = np.hstack([np.empty((2, 0), np.int64), *(part.tally for part in parts)])
     keys, inverse = np.unique(tallies[0], return_inverse=True)
     supports = np.bincount(inverse, tallies[1]).astype(np.int64)
     return keys[supports >= needed], supports[supports >= needed]
@@ -95,37 +95,39 @@ class _Places:
     def __init__(self, part: Sequences) -> None:
         self.steps, self.lasts, self.width = part.steps, part.lasts(), len(part.names)
         self.bits = len(part.steps).bit_length()
-        self.places = part.steps.astype(np.int64) << self.bits | np.arange(len(part.steps))
-        self.places.sort()
+        self._hold(np.zeros(len(part.steps), np.uint8), np.arange(len(part.steps)), gap=0)
 
-    def ends(self) -> np.ndarray:
-        return self.places & ((1 << self.bits) - 1)
-
-    def tally(self) -> tuple[np.ndarray, np.ndarray]:
-        """The candidates seen here, and the number of sequences that hold each."""
-        keys = self.places >> self.bits
+    def _hold(self, parents: np.ndarray, ends: np.ndarray, gap: int) -> None:
+        """Sort the places, in 32 bits when they fit, and tally the candidates."""
+        narrow = (int(parents.max(initial=0)) + 1) * self.width << self.bits < 1 << 32
+        places = parents.astype(np.uint32 if narrow else np.int64)
+        places *= self.width
+        places += self.steps.take(ends)
+        places <<= self.bits
+        places |= ends.astype(places.dtype)
+        places.sort()
+        if gap:
+            places = places[changes(places)]
+        keys = places >> self.bits
+        self.ends = (places & ((1 << self.bits) - 1)).astype(np.int32)
         first = changes(keys)
         starts = np.flatnonzero(first)
-        self.keys, self.runs = keys[starts], np.diff(starts, append=len(keys))
-        first |= changes(self.lasts[self.ends()])
-        return self.keys, np.add.reduceat(first, starts, dtype=np.int32)
+        self.runs = np.diff(starts, append=len(keys))
+        first |= changes(self.lasts.take(self.ends))
+        self.tally = np.array([keys[starts], np.add.reduceat(first, starts, dtype=np.int32)], int)
+        """The candidates seen here, and the number of sequences that hold each."""
 
     def keep(self, frequent: np.ndarray) -> bool:
         """Drop infrequent candidates and number the rest. False if none is left here."""
-        numbers = np.searchsorted(frequent, self.keys)
-        kept = frequent.take(numbers, mode="clip") == self.keys
-        self.places = self.places[np.repeat(kept, self.runs)]
-        self.places += np.repeat((numbers - self.keys)[kept] << self.bits, self.runs[kept])
+        numbers = np.searchsorted(frequent, self.tally[0])
+        kept = frequent.take(numbers, mode="clip") == self.tally[0]
+        self.ends = self.ends[np.repeat(kept, self.runs)]
+        self.numbers, self.runs = numbers[kept].astype(np.int32), self.runs[kept]
         return bool(kept.any())
 
     def ways(self, gap: int) -> int:
-        ends = self.ends()
-        return int(np.minimum(self.lasts[ends] - ends, gap + 1).sum())
+        return int(np.minimum(self.lasts[self.ends] - self.ends, gap + 1).sum())
 
     def grow(self, gap: int) -> None:
-        which, ends = following(self.ends(), self.lasts, gap)
-        keys = (self.places[which] >> self.bits) * self.width + self.steps[ends]
-        self.places = keys << self.bits | ends
-        self.places.sort()
-        if gap:
-            self.places = self.places[changes(self.places)]
+        which, ends = following(self.ends, self.lasts, gap)
+        self._hold(np.repeat(self.numbers, self.runs).take(which), ends, gap)

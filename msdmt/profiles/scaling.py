@@ -3,7 +3,7 @@
 Rates are skewed, and their noise grows with their size; a logarithm evens that out. Much of what
 is left is still luck, and z-scores would weigh it like habit. So each player's sessions are split
 in two, and the axes are those along which players differ more from each other than from their
-own other half, each weighted by the share of its variance that is habit.
+own other half, each weighted by how much of its variance is habit.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from msdmt.profiles.sequences import offsets
 FEWEST_PLAYERS = 30
 KNEE = 0.25  # times per session; part of the saved format
 RIDGE = 0.1
-LEAST_WEIGHT = 0.01
+LEAST_HABIT = 0.01
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,9 @@ def fit_axes(habits: Habits) -> np.ndarray:
     whole = np.cov(compress(habits.rates()[habits.held > 1]), rowvar=False)
     ridge = identity * max(RIDGE * np.trace(luck * identity) / len(identity), 1e-6)
     ratios, axes = linalg.eigh(whole + ridge, luck + ridge)
-    return axes * np.maximum(1 - 1 / ratios, LEAST_WEIGHT)
+    habit = np.maximum(1 - 1 / ratios, LEAST_HABIT)
+    # Damped, or the strongest axis would be cut again and again before a small group is seen.
+    return axes * habit**2 / np.maximum(ratios, 1) ** 0.25
 
 
 def compress(rates: np.ndarray) -> np.ndarray:

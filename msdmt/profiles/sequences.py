@@ -101,8 +101,8 @@ def changes(values: np.ndarray) -> np.ndarray:
 def following(ends: np.ndarray, lasts: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
     """Every way to go one step on from the positions `ends`: which of them, and to where."""
     if not gap:
-        which = np.flatnonzero(ends < lasts[ends])
-        return which, ends[which] + 1
+        which = np.flatnonzero(ends < lasts.take(ends))
+        return which, ends.take(which) + 1
     ways = np.minimum(lasts[ends] - ends, gap + 1)
     which = np.repeat(np.arange(len(ends)), ways)
     return which, np.arange(len(which)) + (ends + 1 - offsets(ways)[:-1])[which]
