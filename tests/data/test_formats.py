@@ -183,6 +183,12 @@ def test_ids_that_lost_digits_are_refused(tmp_path, content):
         read(tmp_path, {"events": content})
 
 
+def test_sessions_keep_their_spelling_across_files(tmp_path):
+    files = {f"events{s}": f"uid,ts,sid\na,2021-03-01,{s}\n" for s in ("7", "007", "7.0", "x")}
+    logs = read(tmp_path, files, events={"session": "sid"}, until=day(2))
+    assert events_of(logs)["session"].to_list() == ["007", "7", "7", "x"]
+
+
 def test_a_table_that_matches_nobody_is_refused(tmp_path):
     files = {
         "events": "uid,ts\n007,2021-03-01\n008,2021-03-01\n009,2021-03-01\n",

@@ -62,7 +62,7 @@ class Runs:
         rank = _ranks(players)[rows["player"].to_numpy()]
         starts = np.pad(np.bincount(rank), (1, 0)).cumsum()
         if np.any(rank[1:] < rank[:-1]):
-            rows = rows[stable_order(rank)]
+            rows = rows.rechunk()[stable_order(rank)]
         if spill:
             self._folder.mkdir(parents=True, exist_ok=True)
             path = self._folder / f"{len(self._runs)}.arrow"

@@ -174,8 +174,8 @@ class Reader:
                 )
         if role in _NUMBERS:
             return values.strict_numbers(column, decimal)
-        if role in ("id", "session"):  # too many to code; integers stay so until they are shown
-            return column if column.dtype.is_integer() else values.ids(column)
+        if role in ("id", "session"):
+            return values.keys(column)
         return values.coded(column, values.ids if role in _IDS else values.text)
 
     def _whole_column(self, name: str) -> Iterator[pl.Series]:

@@ -15,8 +15,9 @@ _NANOS = {"epoch_s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
 _EXCEL_EPOCH = 25_569
 # Wilder clocks are held to the years 1000 and 9000, where every library can still count.
 _LIMITS = (-354_285 * DAY, 2_567_655 * DAY)
-_QUICK = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d"]
-_QUICK_UTC = ["%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%d %H:%M:%S%.f UTC"]
+_WALL = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"]
+_QUICK_UTC = [f"{_WALL[1]}Z", f"{_WALL[0]} UTC"]
+_QUICK = [*_WALL, *_QUICK_UTC, *(f"{wall}%#z" for wall in _WALL), "%Y-%m-%d"]
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _YEAR_LAST = r"^\s*(?<a>\d\d?)[-/.](?<b>\d\d?)[-/.](?<y>\d{4}|\d\d)\b"
 _STAMP = (
@@ -139,7 +140,7 @@ class Clock:
 
     def _from_iso(self, text: pl.Series) -> pl.Series:
         """The usual spellings, quickly, going by the first value."""
-        for pattern in _QUICK + _QUICK_UTC:
+        for pattern in _QUICK:
             kind = pl.Datetime("us") if "%H" in pattern else pl.Date
             if not text.head(1).str.strptime(kind, pattern, strict=False).has_nulls():
                 parsed = text.str.strptime(kind, pattern, strict=False, cache=False)
@@ -167,7 +168,7 @@ class Clock:
         parts = parts.select(
             date=pl.when(hour.is_null()).then(day.str.to_date("%Y-%m-%d", strict=False)),
             wall=pl.format("{} {}:{}:{}", day, hour, "M", seconds).str.to_datetime(
-                _QUICK[0], time_unit="us", strict=False
+                _WALL[0], time_unit="us", strict=False
             ),
             east=pl.coalesce(
                 pl.when(sign == "-").then(-east).otherwise(east),

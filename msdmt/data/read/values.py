@@ -53,15 +53,28 @@ def ids(values: pl.Series) -> pl.Series:
     return clean
 
 
+def keys(values: pl.Series) -> pl.Series:
+    """Ids that are too many to code. Where all are plain integers they stay so, for speed."""
+    if values.dtype == pl.String:
+        whole = values.cast(pl.Int64, strict=False)
+        values = whole if whole.cast(pl.String).equals(values) else values
+    return values if values.dtype.is_integer() else ids(values)
+
+
 def coded(values: pl.Series, clean: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """`clean(values)` as a categorical, having cleaned each distinct value once."""
     if values.dtype in (pl.String, pl.Null):
         values = values.cast(pl.Categorical)
-    keys = values.to_physical()
-    if keys.dtype.is_integer() and keys.dtype != pl.Int128 and len(keys) and not keys.has_nulls():
-        numbers = keys.to_numpy()
+    codes = values.to_physical()
+    if (
+        codes.dtype.is_integer()
+        and codes.dtype != pl.Int128
+        and len(codes)
+        and not codes.has_nulls()
+    ):
+        numbers = codes.to_numpy()
         low, high = int(numbers.min()), int(numbers.max())
-        if high - low < max(len(keys), 1 << 16):  # a table look-up is quicker than hashing
+        if high - low < max(len(codes), 1 << 16):  # a table look-up is quicker than hashing
             slots = np.subtract(numbers, numbers.min(), dtype=np.intp, casting="unsafe")
             row = np.full(high - low + 1, -1)
             row[slots] = np.arange(len(slots))
@@ -69,7 +82,7 @@ def coded(values: pl.Series, clean: Callable[[pl.Series], pl.Series]) -> pl.Seri
             table = np.cumsum(row >= 0, dtype=np.uint32) - 1
             return cleaned.rechunk().gather(pl.Series(table[slots]))
     distinct = values.unique()
-    return keys.replace_strict(distinct.to_physical(), clean(distinct).cast(pl.Categorical))
+    return codes.replace_strict(distinct.to_physical(), clean(distinct).cast(pl.Categorical))
 
 
 def _bare(values: pl.Series) -> pl.Series:
