@@ -1,6 +1,7 @@
 """Options of `train` and `score`."""
 
 from datetime import date
+from typing import Literal
 
 from pydantic import Field, NonNegativeInt
 
@@ -14,6 +15,8 @@ class TrainOptions(OneGame, Labelled):
     """Draws the validation players and the starting weights."""
     most_cutoffs: int = Field(12, ge=1, le=52)
     """The most cutoffs to learn from. A large game uses fewer."""
+    split: Literal["time"] = "time"
+    """The backtest is in time. If the logs are too short, it says so and splits by player."""
     network: NetworkSettings = Field(default_factory=NetworkSettings)
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     test_seed: NonNegativeInt | None = None

@@ -96,9 +96,11 @@ def _lightgbm(exam: Exam) -> Fit:
 def _msdmt_plus(exam: Exam) -> Fit:
     from msdmt.forecast.plus import Plus  # the baselines have no need of torch
 
+    if not exam.lessons.steps:
+        return exam.record(lambda sheet: {}, _ALL)
     plus = Plus.fit(exam.lessons, exam.settings, exam.split.seed, exam.device)
     fit = exam.record(lambda sheet: plus.forecasts(plus.features.table(sheet)), _ALL)
-    return replace(fit, curves={"churn+payment": [(*epoch,) for epoch in plus.curve]})
+    return replace(fit, curves={"churn+payment": [(*epoch,) for epoch in plus.neural.curve]})
 
 
 _ALL = "all, with full history"

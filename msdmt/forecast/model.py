@@ -19,7 +19,7 @@ from msdmt.forecast.groups import AMOUNT
 from msdmt.forecast.habits import STEADY
 from msdmt.forecast.lessons import Lessons
 from msdmt.forecast.linear import Linear, Scaling
-from msdmt.forecast.neural import SOURCES, ThreeGroups
+from msdmt.forecast.neural import SOURCES, Neural, ThreeGroups
 from msdmt.forecast.plus import Plus
 from msdmt.forecast.store import read_files, write_files
 from msdmt.forecast.trees import Trees
@@ -37,6 +37,7 @@ class _Parts(BaseModel):
     features: Features
     scaling: Scaling
     linear: Linear
+    inputs: list[int]
     blend: Blend
     encoding: Encoding
     sizes: NetworkSettings
@@ -60,16 +61,17 @@ class Model:
         plus = self.plus
         parts = _Parts(
             features=plus.features,
-            scaling=plus.scaling,
-            linear=plus.linear,
+            scaling=plus.neural.scaling,
+            linear=plus.neural.linear,
+            inputs=plus.neural.inputs,
             blend=plus.blend,
-            encoding=plus.network.encoding,
+            encoding=plus.neural.network.encoding,
             sizes=self.sizes,
         )
         files = {
             card.FILE: self.card.model_dump_json(indent=1).encode(),
             "parts.json": parts.model_dump_json().encode(),
-            "network.safetensors": safetensors.torch.save(plus.network.state_dict()),
+            "network.safetensors": safetensors.torch.save(plus.neural.network.state_dict()),
         }
         for step, booster in plus.trees.boosters.items():
             files[f"trees-{step}.txt"] = booster.model_to_string().encode()
@@ -83,7 +85,8 @@ class Model:
         network.load_state_dict(safetensors.torch.load(files["network.safetensors"]))
         texts = {step: files[f"trees-{step}.txt"].decode() for step in parts.blend.learned}
         trees = Trees({step: lgb.Booster(model_str=text) for step, text in texts.items()})
-        plus = Plus(parts.features, parts.scaling, trees, parts.linear, network, parts.blend)
+        neural = Neural(parts.scaling, parts.linear, parts.inputs, network)
+        plus = Plus(parts.features, trees, neural, parts.blend)
         return cls(Card.model_validate_json(files[card.FILE]), plus, parts.sizes)
 
 
@@ -108,7 +111,7 @@ def _card(logs: Logs, lessons: Lessons, plus: Plus) -> Card:
 def _watched(plus: Plus) -> list[str]:
     """The steady habits, and the portrait columns and patterns that the trees lean on most."""
     names = plus.features.names
-    gain = sum(map(plus.trees.importance, plus.trees.boosters), np.zeros(len(names)))
+    gain = plus.trees.worth()
     ranked = [names[number] for number in np.argsort(-gain) if gain[number]]
     own = [name for name in ranked if name.startswith(PORTRAIT) or name.endswith(PATTERN)]
     return [name for name in STEADY if name in names] + own[:_WATCHED]

@@ -1,6 +1,10 @@
-"""The network of `msdmt_plus`: MSDMT's trunk under a three-group head."""
+"""The network of `msdmt_plus`: a three-group head that corrects a linear model.
 
-from dataclasses import dataclass
+Started from nothing, a network overfits within an epoch or two and ends behind the linear model.
+"""
+
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import torch
@@ -10,12 +14,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from msdmt.data.snapshot import Snapshot
 from msdmt.forecast.groups import AMOUNT
 from msdmt.forecast.lessons import Lessons
+from msdmt.forecast.linear import Linear, Scaling
 from msdmt.model.network import Network
 from msdmt.model.settings import Sources
 from msdmt.model.space import Hyperparameters
 from msdmt.model.training import Epoch, Examples, predict, train
 
 SOURCES = Sources(portrait="lstm")
+_INPUTS = 48
 _TRAINING = {"epochs": 20, "patience": 2, "batch_size": 512}
 """Several cutoffs make an epoch long. What the user changes is laid over these."""
 _SIGMAS = (0.1, 2.0)  # an unbounded sigma gives infinite means
@@ -25,44 +31,61 @@ _SIGMAS = (0.1, 2.0)  # an unbounded sigma gives infinite means
 class ThreeGroups:
     """Churn; stay without paying; or pay a log-normal amount (Wang, Liu and Miao, 2019).
 
-    The outputs are the log-odds of churn, those of paying given a stay, mu and sigma.
+    `targets` holds churned, payment, and the linear model's three outputs. The network's outputs
+    are what to add to those, and then sigma.
     """
 
     heads: tuple[int, ...] = (1, 3)
 
     def prior(self, targets: Tensor) -> Tensor:
-        churned, paid = targets[:, 0] > 0, targets[:, 1] > 0
-        shares = torch.stack([churned.float().mean(), paid.sum() / (~churned).sum().clamp(min=1)])
-        mu = targets[paid, 1].log().sum() / paid.sum().clamp(min=1)
-        return torch.cat([shares.logit(eps=1e-3), torch.stack([mu, torch.zeros_like(mu)])])
+        payers = targets[targets[:, 1] > 0]
+        prior = targets.new_zeros(sum(self.heads))
+        prior[AMOUNT] = (payers[:, 1].log() - payers[:, 2 + AMOUNT]).sum() / max(1, len(payers))
+        return prior
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        churned, payment = targets.T
+        churned, payment = targets[:, :2].T
+        leaves, pays, mu = (outputs[:, :3] + targets[:, 2:]).T
         paid, sigma = (payment > 0).float(), _sigma(outputs[:, 3])
-        churn = binary_cross_entropy_with_logits(outputs[:, 0], churned, reduction="none")
-        pay = binary_cross_entropy_with_logits(outputs[:, 1], paid, reduction="none")
-        surprise = ((payment + 1 - paid).log() - outputs[:, 2]) / sigma
+        churn = binary_cross_entropy_with_logits(leaves, churned, reduction="none")
+        pay = binary_cross_entropy_with_logits(pays, paid, reduction="none")
+        surprise = (torch.where(payment > 0, payment, 1).log() - mu) / sigma
         return (churn + (1 - churned) * pay + paid * (sigma.log() + surprise**2 / 2)).mean()
 
 
-def fit_network(
-    lessons: Lessons, scaled: np.ndarray, settings: Hyperparameters, seed: int, device: str
-) -> tuple[Network, list[Epoch]]:
-    targets = lessons.labels.select("churned", "payment").fill_null(0).to_numpy().astype(np.float32)
-    examples = Examples(_as_snapshot(scaled), targets, lessons.validation)
-    training = settings.training.model_copy(
-        update=_TRAINING | settings.training.model_dump(exclude_defaults=True)
-    )
-    network, curve = train(
-        examples, SOURCES, ThreeGroups(), settings.network, training, seed, device
-    )
-    return network.cpu(), curve
+@dataclass(frozen=True)
+class Neural:
+    scaling: Scaling
+    linear: Linear
+    inputs: list[int]
+    """The scaled columns that the network reads."""
+    network: Network
+    curve: list[Epoch] = field(default_factory=list)
 
+    @classmethod
+    def fit(
+        cls, lessons: Lessons, worth: np.ndarray, settings: Hyperparameters, seed: int, device: str
+    ) -> Self:
+        """The network reads the features of most `worth`; the linear model reads them all."""
+        scaling = Scaling.fit(lessons)
+        scaled = scaling.apply(lessons.table)
+        linear = Linear.fit(scaled, lessons.steps, ~lessons.validation)
+        inputs = np.argsort(-worth[scaling.columns], kind="stable")[:_INPUTS].tolist()
+        labels = lessons.labels.select("churned", "payment").fill_null(0).to_numpy()
+        targets = np.c_[labels, linear.outputs(scaled)].astype(np.float32)
+        examples = Examples(_as_snapshot(scaled[:, inputs]), targets, lessons.validation)
+        changed = settings.training.model_dump(exclude_defaults=True)
+        training = settings.training.model_copy(update=_TRAINING | changed)
+        network, curve = train(
+            examples, SOURCES, ThreeGroups(), settings.network, training, seed, device
+        )
+        return cls(scaling, linear, inputs, network.cpu(), curve)
 
-def network_outputs(network: Network, scaled: np.ndarray) -> np.ndarray:
-    outputs = predict(network, _as_snapshot(scaled))
-    outputs[:, AMOUNT] += _sigma(torch.from_numpy(outputs[:, 3])).numpy() ** 2 / 2
-    return outputs[:, :3]
+    def outputs(self, table: np.ndarray) -> np.ndarray:
+        scaled = self.scaling.apply(table)
+        changes = predict(self.network, _as_snapshot(scaled[:, self.inputs]))
+        changes[:, AMOUNT] += _sigma(torch.from_numpy(changes[:, 3])).numpy() ** 2 / 2
+        return self.linear.outputs(scaled) + changes[:, :3]
 
 
 def _sigma(output: Tensor) -> Tensor:
@@ -70,9 +93,7 @@ def _sigma(output: Tensor) -> Tensor:
     return low + (high - low) * output.sigmoid()
 
 
-def _as_snapshot(scaled: np.ndarray) -> Snapshot:
+def _as_snapshot(values: np.ndarray) -> Snapshot:
     """A portrait of one step. Sequences and graphs come in as pattern rates and neighbour means."""
-    no_events = np.zeros((len(scaled), 1), np.int64)
-    return Snapshot(
-        [""] * len(scaled), [], scaled[:, None], [], np.zeros(0, np.uint16), no_events, {}
-    )
+    events, lengths = np.zeros(0, np.uint16), np.zeros((len(values), 1), np.int64)
+    return Snapshot([""] * len(values), [], values[:, None], [], events, lengths, {})

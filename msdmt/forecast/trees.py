@@ -50,6 +50,10 @@ class Trees:
         gain = self.boosters[step].feature_importance("gain")
         return gain / (gain.sum() or 1)
 
+    def worth(self) -> np.ndarray:
+        """Each feature's importance at the step where it is greatest."""
+        return np.max([self.importance(step) for step in self.boosters], axis=0)
+
 
 def _boost(lessons: Lessons, step: Step, seed: int) -> lgb.Booster:
     training, validation = step.rows & ~lessons.validation, step.rows & lessons.validation

@@ -112,7 +112,7 @@ def _about(model: Model) -> Iterator[Block]:
     weights = np.array(plus.blend.weights).T
     yield Table(
         title="Weights in the blend",
-        columns=["Step", "Trees", "Linear model", "Network"],
+        columns=["Step", "Trees", "Network"],
         rows=[[_STEPS[s], *(f"{w:.2f}" for w in weights[s])] for s in plus.blend.learned],
         note="Set on validation players. A sum above 1 sharpens forecasts.",
     )

@@ -22,12 +22,18 @@ from msdmt.report.page import Block, Bullets, Text
 from msdmt.settings import CONFIGS, Settings, parse, read_yaml
 
 Fits = Mapping[str, Sequence[Fit]]
+_NOTHING = "adds nothing measurable"
+
+
+class _Source(Settings):
+    alone: str
+    pairs: list[tuple[str, str]]
 
 
 class _Rules(Settings):
     kinds: dict[str, list[str]]
     otherwise: str
-    sources: dict[str, list[tuple[str, str]]]
+    sources: dict[str, _Source]
 
     def kind(self, method: str) -> str:
         return next((kind for kind, names in self.kinds.items() if method in names), self.otherwise)
@@ -131,26 +137,39 @@ def _choice(
 
 
 def _sources(game: str, fits: Fits, scores: dict[_Task, dict[str, Resampled]]) -> Iterator[Block]:
-    findings, lines = [], []
-    for source, pairs in _rules().sources.items():
+    effects, lines = {}, []
+    for name, source in _rules().sources.items():
+        present = [(a, b) for a, b in source.pairs if a in fits and b in fits]
         # In a game with no relations, the full model and the one with no graph are the same.
-        present = [
-            (a, b) for a, b in pairs if a in fits and b in fits
-            if fits[a][0].sources != fits[b][0].sources
-        ]  # fmt: skip
-        for full, less in present[:1]:
+        for full, less in [(a, b) for a, b in present if fits[a][0].sources != fits[b][0].sources][
+            :1
+        ]:
             gaps = {
                 task: tested[full].minus(tested[less])
                 for task, tested in scores.items()
                 if full in tested and less in tested
             }
             if gaps:
-                findings.append(f"{source} {_effect(gaps)}.")
+                effects[name] = _effect(gaps)
                 figures = "; ".join(task.gap(gap) for task, gap in gaps.items())
-                lines.append(f"{source}, as {full} against {less}: {figures}.")
-    if findings:
-        yield Text(text=f"{game}, sources: {' '.join(findings)}", tone="verdict")
+                lines.append(f"Adding {name} ({full} against {less}): {figures}.")
+    if effects:
+        found = "; ".join(f"{name} {effect}" for name, effect in effects.items())
+        idle = [name for name, effect in effects.items() if effect == _NOTHING]
+        text = f"{game}, sources: beyond the other sources, {found}."
+        yield Text(text=text + _overlap(idle, scores) * (len(idle) > 1), tone="verdict")
         yield Bullets(lines=lines)
+
+
+def _overlap(idle: list[str], scores: dict[_Task, dict[str, Resampled]]) -> str:
+    """Two sources that hold the same signal each add nothing to the other."""
+    text = " Sources can stand in for each other, so do not drop them all."
+    task, tested = next((task, tested) for task, tested in scores.items() if tested)
+    rows = {name: _rules().sources[name].alone for name in idle}
+    alone = [
+        f"{name} {task.number(tested[row].value)}" for name, row in rows.items() if row in tested
+    ]
+    return text + f" {task.metric} from one alone: {', '.join(alone)}." * bool(alone)
 
 
 def _effect(gaps: dict[_Task, Interval]) -> str:
@@ -159,7 +178,7 @@ def _effect(gaps: dict[_Task, Interval]) -> str:
         for lead, verb in ((1, "improves"), (-1, "worsens"))
         if (tasks := [task.name for task, gap in gaps.items() if task.lead(gap) == lead])
     ]
-    return ", but ".join(effects) or "adds nothing measurable here"
+    return ", but ".join(effects) or _NOTHING
 
 
 def _shared_validation(fits: Fits) -> dict[str, list[pl.DataFrame]]:

@@ -1,24 +1,32 @@
 """Churn AUC on public logs: train on what precedes a cutoff, score it, and judge by what followed.
 
-    python -m tests.benchmarks.backtests DATA
+    python -m tests.benchmarks.backtests DATA [--commands]
 
 DATA holds travian/, gran_turismo/ and online_retail/; docs/forecasts.md credits their collectors.
+With --commands, it times `msdmt train` and `msdmt score` on Gran Turismo, from an empty home.
 """
 
-import sys
+import os
 import time
+from argparse import ArgumentParser
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from msdmt.data.game import Game
 from msdmt.data.labels import labels_at
 from msdmt.data.reading import read_logs
+from msdmt.data.splits import Split
+from msdmt.forecast.backtest import Plan
 from msdmt.forecast.bootstrap import auc_terms, resample
 from msdmt.forecast.metrics import measure_table
 from msdmt.forecast.scoring import score
-from msdmt.forecast.training import train
+from msdmt.forecast.training import fit_model, labelled
+from msdmt.model.space import Hyperparameters
+from msdmt.settings import write_yaml
+from tests.sites import Site
 
 # The AUC of LightGBM on recency, tenure and counts over up to four windows, fitted independently.
 TO_BEAT = [
@@ -55,12 +63,18 @@ def games(data):
     return {name: Game.model_validate({"name": name} | own) for name, own in described.items()}
 
 
-def main(data):
+def shipped(logs):
+    """The model that `train` saves, without the backtest that its report shows."""
+    periods = [labelled(logs, day) for day in Plan.of(logs, None, Split()).training]
+    return fit_model(logs, periods, Hyperparameters(), seed=0, device="cpu")
+
+
+def backtests(data):
     print(" " * 24, " trees   ours    gain   s.e. calib.  CPU s  revenue")
     gains = []
     for name, day, trees in TO_BEAT:
         game, cutoff, start = games(data)[name], date.fromisoformat(day), time.process_time()
-        model = train(read_logs(game, cutoff)).model
+        model = shipped(read_logs(game, cutoff))
         logs = read_logs(game)
         scores = score(model, logs, cutoff)
         seconds = time.process_time() - start
@@ -80,5 +94,20 @@ def main(data):
     print(f"Mean gain in AUC: {np.mean(gains):+.4f}")
 
 
+def commands(data):
+    with TemporaryDirectory() as folder, Site(Path(folder)) as site:
+        game = games(data)["gran_turismo"].model_dump(exclude_defaults=True)
+        write_yaml(game, site.folder / "game.yaml")
+        for command in (["train"], ["score", "--model", "results/train"]):
+            start = os.times()
+            site.run(*command, "game.yaml")
+            _, _, user, system, wall = np.subtract(os.times(), start)
+            print(f"{command[0]}: {wall:.0f} s, with {user + system:.0f} s of CPU", flush=True)
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).absolute())
+    parser = ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--commands", action="store_true")
+    arguments = parser.parse_args()
+    (commands if arguments.commands else backtests)(arguments.data.absolute())

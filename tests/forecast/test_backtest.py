@@ -1,10 +1,11 @@
 """No training label window reaches past the test cutoff."""
 
+import polars as pl
 import pytest
 
 from msdmt.data.splits import Split
 from msdmt.forecast.backtest import Plan, Trial, training_cutoffs
-from tests.data.games import day, read, steady
+from tests.data.games import at, day, read, steady
 
 
 def logs_of(folder, days):
@@ -23,6 +24,14 @@ def test_long_logs_teach_every_weekday_and_end_by_the_cutoff(tmp_path):
     trial = Trial.of(logs_of(tmp_path, 200), day(150), Split(by="time"))
     assert trial.training[0] == max(trial.training) == day(143)
     assert len({cutoff.weekday() for cutoff in trial.training}) == 7
+
+
+def test_a_week_long_outage_is_not_learned_as_churn(tmp_path):
+    events = steady(days=40).filter(~pl.col("ts").is_between(at(20), at(26)))
+    logs = read(tmp_path, {"events.parquet": events}, until=day(41))
+    learned = Trial.of(logs, day(34), Split(), most=40).training
+    assert {day(16), day(34)} <= set(learned)
+    assert not set(map(day, range(17, 24))) & set(learned)
 
 
 def test_train_tests_in_time_and_refits_on_the_newest_labels(tmp_path):

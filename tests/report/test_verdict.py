@@ -67,9 +67,16 @@ def test_test_players_judge_the_choice_but_do_not_make_it():
 
 def test_sources_are_judged_by_the_pairs_present():
     text = said(verdict("g", fits(msdmt=0.2, portrait_behavior=0.2, behavior_social=3)))
-    assert "The portrait improves churn and payment forecasts." in text
-    assert "The graph adds nothing measurable here." in text
+    assert "the portrait improves churn and payment forecasts;" in text
+    assert "the graph adds nothing measurable." in text
+    assert "stand in" not in text
     assert "event sequence" not in text
+
+
+def test_sources_that_overlap_are_not_called_useless():
+    text = said(verdict("g", fits(portrait_behavior=0.1, portrait=0.1, behavior=0.1)))
+    assert text.count("adds nothing measurable") == 2
+    assert "do not drop them all. AUC from one alone: the portrait 0.8" in text
 
 
 def test_a_game_with_no_graph_gets_no_verdict_on_it():
