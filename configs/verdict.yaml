@@ -7,17 +7,15 @@ kinds:
   blend of trees and a network: [msdmt_plus]
 otherwise: network
 
-# Rows with a source and without it. The first pair that has results is used.
+# Per source: the row that has it alone, and pairs of rows with it and without it. The first pair
+# that has results is used.
 sources:
-  The portrait:
-    - [msdmt, behavior_social]
-    - [portrait_behavior, behavior]
-    - [portrait_social, social]
-  The event sequence:
-    - [msdmt, portrait_social]
-    - [portrait_behavior, portrait]
-    - [behavior_social, social]
-  The graph:
-    - [msdmt, portrait_behavior]
-    - [portrait_social, portrait]
-    - [behavior_social, behavior]
+  the portrait:
+    alone: portrait
+    pairs: [[msdmt, behavior_social], [portrait_behavior, behavior], [portrait_social, social]]
+  the event sequence:
+    alone: behavior
+    pairs: [[msdmt, portrait_social], [portrait_behavior, portrait], [behavior_social, social]]
+  the graph:
+    alone: social
+    pairs: [[msdmt, portrait_behavior], [portrait_social, portrait], [behavior_social, behavior]]
