@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from msdmt.data.audit import latest
 from msdmt.data.features import snapshot_at
 from msdmt.data.logs import Logs
 from msdmt.data.snapshot import Snapshot
@@ -115,7 +116,8 @@ class Features:
         """float32 [players, names]; NaN where unknown."""
         columns = _all_columns(sheet, self.patterns)
         table = np.stack([columns[name] for name in self.names], axis=1, dtype=np.float32)
-        return np.where(np.isfinite(table), table, np.float32("nan"))
+        table[np.isinf(table)] = np.nan
+        return table
 
 
 def _all_columns(sheet: Sheet, patterns: Sequence[Sequence[str]]) -> Columns:
@@ -125,20 +127,18 @@ def _all_columns(sheet: Sheet, patterns: Sequence[Sequence[str]]) -> Columns:
 def _portrait(snapshot: Snapshot, names: list[str]) -> Columns:
     """The user's own daily columns, which are the snapshot's last."""
     columns = {}
-    days = snapshot.portrait.shape[1]
-    time = np.arange(days, dtype=np.float32)
+    time = np.arange(snapshot.portrait.shape[1], dtype=np.float32)
     for number, name in enumerate(names, start=len(snapshot.features) - len(names)):
         values = np.array(snapshot.portrait[:, :, number], np.float64)
         known = np.isfinite(values)
         values[~known] = 0
         count = known.sum(axis=1)
         mean = ratio(values.sum(axis=1), count)
-        latest = values[np.arange(len(values)), days - 1 - known[:, ::-1].argmax(axis=1)]
         elapsed = known * (time - ratio(known @ time, count)[:, None])
         slope = ratio((elapsed * values).sum(axis=1), (elapsed**2).sum(axis=1))
         size = ratio(np.abs(values).sum(axis=1), count)
         columns[f"{PORTRAIT}{name} (mean)"] = mean
-        columns[f"{PORTRAIT}{name} (latest)"] = np.where(count, latest, np.nan)
+        columns[f"{PORTRAIT}{name} (latest)"] = latest(snapshot.portrait[:, :, number])
         columns[f"{PORTRAIT}{name} (daily growth)"] = ratio(slope, size)
     return columns
 
@@ -147,7 +147,8 @@ def _pattern_rates(snapshot: Snapshot, patterns: Sequence[Sequence[str]]) -> Col
     if not patterns:
         return {}
     events = snapshot.day_lengths.sum(axis=1, keepdims=True)
-    rates = ratio(100 * count_day_patterns(snapshot, patterns), events)
+    rates = count_day_patterns(snapshot, patterns)
+    rates *= ratio(np.array(100), events)
     names = (" > ".join(map(repr, pattern)) for pattern in patterns)
     return {name + PATTERN: rate for name, rate in zip(names, rates.T, strict=True)}
 

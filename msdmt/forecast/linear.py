@@ -38,7 +38,7 @@ class Scaling:
         ]
         typical = np.array([np.median(sizes[number]) / 2 for number in columns], np.float32)
         values = _compress(sample[:, columns], typical)
-        mean = np.nanmean(values, axis=0, dtype=np.float64)
+        mean = np.array(np.nanmean(values, axis=0, dtype=np.float64))
         spread = np.nanstd(values, axis=0, dtype=np.float64)
         scale = np.nan_to_num(ratio(np.ones(len(spread)), spread * (spread > 1e-4)))
         return cls(columns, typical.tolist(), mean.tolist(), scale.tolist())

@@ -1,9 +1,7 @@
-"""From logs to a model and its backtest, in one process."""
+"""From logs to a model, or to its backtest, in one process."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
-from functools import cache, partial
 
 from msdmt.data.labels import labels_at
 from msdmt.data.logs import Logs
@@ -17,16 +15,7 @@ from msdmt.forecast.methods import METHODS, Exam
 from msdmt.forecast.model import Model
 from msdmt.model.space import Hyperparameters
 
-Periods = Callable[[date], Labelled]
 _DEFAULTS = Hyperparameters()
-
-
-@dataclass(frozen=True)
-class Trained:
-    model: Model
-    plan: Plan
-    backtest: dict[str, Fit]
-    """`msdmt_plus` and the baselines, on `plan.backtest`."""
 
 
 def train(
@@ -36,21 +25,33 @@ def train(
     seed: int = 0,
     device: str = "cpu",
     most_cutoffs: int = MOST_CUTOFFS,
-) -> Trained:
-    """Backtest at `cutoff`, by default the latest with labels, then fit on all labels up to it."""
+) -> Model:
+    """The model that `msdmt train` saves: fitted up to `cutoff`, by default the newest labelled."""
     plan = Plan.of(logs, cutoff, Split(seed=seed), most_cutoffs)
-    periods = cache(partial(labelled, logs))
-    model = fit_model(logs, [periods(day) for day in plan.training], settings, seed, device)
-    exam = replace(exam_of(plan.backtest, periods), settings=settings, device=device)
-    return Trained(model, plan, {name: method(exam) for name, method in METHODS.items()})
+    return fit_model(logs, [labelled(logs, day) for day in plan.training], settings, seed, device)
+
+
+def backtest(
+    logs: Logs,
+    cutoff: date | None = None,
+    settings: Hyperparameters = _DEFAULTS,
+    seed: int = 0,
+    device: str = "cpu",
+    most_cutoffs: int = MOST_CUTOFFS,
+) -> tuple[Trial, dict[str, Fit]]:
+    """How `msdmt train` tests at `cutoff`, and the fit of `msdmt_plus` and of each baseline."""
+    trial = Plan.of(logs, cutoff, Split(seed=seed), most_cutoffs).backtest
+    exam = replace(exam_of(logs, trial), settings=settings, device=device)
+    return trial, {name: method(exam) for name, method in METHODS.items()}
 
 
 def labelled(logs: Logs, cutoff: date) -> Labelled:
     return Sheet.at(logs, cutoff), labels_at(logs, cutoff)
 
 
-def exam_of(trial: Trial, periods: Periods) -> Exam:
-    return Exam.of(periods(trial.cutoff), [periods(day) for day in trial.training], trial.split)
+def exam_of(logs: Logs, trial: Trial) -> Exam:
+    periods = {day: labelled(logs, day) for day in trial.cutoffs}
+    return Exam.of(periods[trial.cutoff], [periods[day] for day in trial.training], trial.split)
 
 
 def fit_model(

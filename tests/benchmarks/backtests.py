@@ -18,13 +18,10 @@ import numpy as np
 from msdmt.data.game import Game
 from msdmt.data.labels import labels_at
 from msdmt.data.reading import read_logs
-from msdmt.data.splits import Split
-from msdmt.forecast.backtest import Plan
 from msdmt.forecast.bootstrap import auc_terms, resample
 from msdmt.forecast.metrics import measure_table
 from msdmt.forecast.scoring import score
-from msdmt.forecast.training import fit_model, labelled
-from msdmt.model.space import Hyperparameters
+from msdmt.forecast.training import train
 from msdmt.settings import write_yaml
 from tests.sites import Site
 
@@ -63,18 +60,12 @@ def games(data):
     return {name: Game.model_validate({"name": name} | own) for name, own in described.items()}
 
 
-def shipped(logs):
-    """The model that `train` saves, without the backtest that its report shows."""
-    periods = [labelled(logs, day) for day in Plan.of(logs, None, Split()).training]
-    return fit_model(logs, periods, Hyperparameters(), seed=0, device="cpu")
-
-
 def backtests(data):
     print(" " * 24, " trees   ours    gain   s.e. calib.  CPU s  revenue")
     gains = []
     for name, day, trees in TO_BEAT:
         game, cutoff, start = games(data)[name], date.fromisoformat(day), time.process_time()
-        model = shipped(read_logs(game, cutoff))
+        model = train(read_logs(game, cutoff))
         logs = read_logs(game)
         scores = score(model, logs, cutoff)
         seconds = time.process_time() - start

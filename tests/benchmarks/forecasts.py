@@ -21,7 +21,7 @@ from msdmt.forecast.experiment import Fold, fit_recipe
 from msdmt.forecast.methods import METHODS
 from msdmt.forecast.metrics import measure
 from msdmt.forecast.rows import find_row
-from msdmt.forecast.training import exam_of, labelled
+from msdmt.forecast.training import exam_of
 from msdmt.model.settings import NetworkSettings, TrainingSettings
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
@@ -36,7 +36,7 @@ def multi(logs, cutoff, split, relation):
 
 
 def ours(name, logs, cutoff, split):
-    return METHODS[name](exam_of(Trial.of(logs, cutoff, split), partial(labelled, logs)))
+    return METHODS[name](exam_of(logs, Trial.of(logs, cutoff, split)))
 
 
 def compare(logs, split, methods):

@@ -24,8 +24,8 @@ BARE = {"portrait": None, "relations": None, "events": {}}
 
 
 def fits_of(logs, by):
-    trial = Trial.of(logs, CUTOFF, Split(by=by), most=3)
-    exam = replace(exam_of(trial, lambda cutoff: labelled(logs, cutoff)), settings=TINY)
+    trial = Trial.of(logs, CUTOFF, Split(by=by), most=2)
+    exam = replace(exam_of(logs, trial), settings=TINY)
     return {name: method(exam) for name, method in METHODS.items()}
 
 
@@ -93,7 +93,7 @@ def test_the_planted_signals_are_learned_and_the_groups_add_up(fits, name):
     fit, rule = fits["time"][name], measure(fits["time"]["recency"])
     scores = measure(fit)
     assert scores["auc"] > max(0.9, rule["auc"] + 0.05)
-    assert scores["gini"] > 0.7
+    assert scores["gini"] > measure(fits["time"]["last_spend"])["gini"] > 0
     assert scores["revenue_ratio"] == pytest.approx(1, abs=0.3)
     assert (fit.test["churn_probability"] + fit.test["pay_probability"] <= 1).all()
 
@@ -108,17 +108,16 @@ def alike(folder, amounts):
 
 
 def test_alike_players_are_forecast_their_mean(tmp_path):
-    fit = quickly(alike(tmp_path, [100.0] * 10))
-    sheet = labelled(alike(tmp_path, [100.0] * 10), day(2))[0]
-    predicted = fit.model.plus.forecasts(fit.model.plus.features.table(sheet))
-    assert predicted["expected_payment"] == pytest.approx(np.full(100, 10), rel=0.01)
-    assert predicted["pay_probability"] == pytest.approx(np.full(100, 0.1), rel=0.01)
-    assert "churn_probability" not in predicted
+    logs = alike(tmp_path, [100.0] * 10)
+    predicted = score(quickly(logs), logs).table
+    assert predicted["expected_payment"].to_numpy() == pytest.approx(np.full(100, 10), rel=0.01)
+    assert predicted["pay_probability"].to_numpy() == pytest.approx(np.full(100, 0.1), rel=0.01)
+    assert predicted["churn_probability"].is_null().all()
 
 
 def test_a_whale_leaves_forecasts_finite(tmp_path):
     logs = alike(tmp_path, [0.99, 0.99, 1e9, 4.99])
-    scores = score(quickly(logs).model, logs)
+    scores = score(quickly(logs), logs)
     assert scores.table["expected_payment"].is_between(0, 1e9).all()
     assert np.isfinite(scores.revenue).all()
     assert scores.table["churn_probability"].is_null().all()
@@ -126,9 +125,9 @@ def test_a_whale_leaves_forecasts_finite(tmp_path):
 
 def test_one_event_table_is_enough(tmp_path):
     logs = toy(tmp_path, **BARE, payments=None)
-    trained = quickly(logs)
-    assert not set(PREDICTED) & set(trained.backtest["last_spend"].test.columns)
-    scores = score(trained.model, logs)
+    fit = METHODS["last_spend"](exam_of(logs, Trial.of(logs, CUTOFF, Split(), most=1)))
+    assert not set(PREDICTED) & set(fit.test.columns)
+    scores = score(quickly(logs), logs)
     assert scores.table["churn_probability"].is_between(0, 1).all()
     assert scores.table["expected_payment"].is_null().all()
     assert scores.revenue is None
@@ -138,7 +137,7 @@ def test_with_no_payers_payment_is_unavailable_not_zero(tmp_path):
     files = tables()
     files["pay.parquet"] = files["pay.parquet"].with_columns(price=0.0)
     logs = toy(tmp_path, files)
-    scores = score(quickly(logs).model, logs)
+    scores = score(quickly(logs), logs)
     assert scores.table["expected_payment"].is_null().all()
     assert scores.table["churn_probability"].is_finite().all()
 

@@ -30,7 +30,7 @@ def logs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    return quickly(toy(tmp_path_factory.mktemp("toy"), until=29)).model
+    return quickly(toy(tmp_path_factory.mktemp("toy"), until=29))
 
 
 def test_save_and_load_preserve_every_score(tmp_path, logs, model):
@@ -64,7 +64,7 @@ def test_every_current_player_is_scored_with_reasons(logs, model):
 
 
 def test_a_model_of_simulated_players_marks_its_scores(tmp_path, logs):
-    model = quickly(toy(tmp_path, simulated=True), most_cutoffs=1).model
+    model = quickly(toy(tmp_path, simulated=True))
     assert score(model, logs).table["simulated"].all()
 
 

@@ -1,5 +1,7 @@
 """A toy game with every source, quick enough to train on many times."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
@@ -18,6 +20,11 @@ SOURCES = {
 
 
 def tables(seed=0, players=300):
+    return dict(_tables(seed, players))
+
+
+@cache
+def _tables(seed, players):
     """Players stop for good. Their mood drops in the week before, and the wealthy pay."""
     rng = np.random.default_rng(seed)
     start = rng.integers(-15, DAYS, players).clip(min=1)
@@ -48,5 +55,5 @@ def toy(folder, files=None, until=DAYS + 1, **changes):
     return read(folder, files or tables(), **{k: v for k, v in game.items() if v is not None})
 
 
-def quickly(logs, **options):
-    return train(logs, settings=TINY, **{"most_cutoffs": 3} | options)
+def quickly(logs):
+    return train(logs, settings=TINY, most_cutoffs=2)

@@ -24,7 +24,7 @@ def files():
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    return quickly(toy(tmp_path_factory.mktemp("toy"), until=22), most_cutoffs=2).model
+    return quickly(toy(tmp_path_factory.mktemp("toy"), until=22))
 
 
 def scored(model, logs, out, cutoff=None):

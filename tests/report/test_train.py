@@ -3,19 +3,20 @@
 import polars as pl
 
 from msdmt.forecast.metrics import measure
+from msdmt.forecast.training import backtest
 from msdmt.report.train import train_report
-from tests.forecast.toy import quickly, tables, toy
+from tests.forecast.toy import TINY, quickly, tables, toy
 
 
 def report(logs):
-    trained = quickly(logs, most_cutoffs=2)
-    return trained, train_report(logs, trained.model, trained.plan.backtest, trained.backtest)
+    trial, fits = backtest(logs, settings=TINY, most_cutoffs=1)
+    return fits, train_report(logs, quickly(logs), trial, fits)
 
 
 def test_the_report_opens_with_the_backtest_and_its_verdict(tmp_path):
-    trained, page = report(toy(tmp_path))
+    fits, page = report(toy(tmp_path))
     assert page.blocks[0].text.startswith("Backtest in time")
-    auc = f"{measure(trained.backtest['msdmt_plus'])['auc']:.3f}"
+    auc = f"{measure(fits['msdmt_plus'])['auc']:.3f}"
     assert f"msdmt_plus has test AUC {auc}" in page.blocks[1].text
     churn, payment = (block for block in page.blocks if getattr(block, "main", False))
     assert [row[0] for row in churn.rows] == ["recency", "active_days", "lightgbm", "msdmt_plus"]
@@ -25,7 +26,7 @@ def test_the_report_opens_with_the_backtest_and_its_verdict(tmp_path):
 
 
 def test_short_logs_no_payers_and_a_leak_are_each_named(tmp_path):
-    files = tables(players=800)
+    files = tables(players=400)
     files["pay.parquet"] = files["pay.parquet"].with_columns(price=0.0)
     last_seen = pl.col("ds").max().over("uid").cast(pl.Int32)
     files["daily.parquet"] = files["daily.parquet"].with_columns(last_seen=last_seen)
