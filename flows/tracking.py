@@ -14,7 +14,7 @@ from flows.runtime.run import Run
 from flows.subject import Subject
 from msdmt.forecast.fit import Curves, Fit
 from msdmt.forecast.metrics import measure
-from tasks.tracking import Destination, Record, offline_folder
+from tasks.tracking import Destination, Record, disconnect, offline_folder
 
 
 class Mirror:
@@ -28,6 +28,7 @@ class Mirror:
     def __exit__(self, *error: object) -> None:
         with self.lock:
             self.open = False
+            disconnect()
         if self.sent and self.destination.mode == "offline":
             runs = f"{shlex.quote(str(offline_folder()))}/offline-run-*"
             self.run.progress.say(

@@ -20,6 +20,8 @@ def set_defaults() -> None:
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "WANDB_CACHE_DIR": str(home() / "wandb" / "cache"),
+        "WANDB_DATA_DIR": str(home() / "wandb" / "data"),
         "WANDB_ERROR_REPORTING": "false",
         "WANDB_SILENT": "true",
         "WANDB_X_DISABLE_MACHINE_INFO": "true",

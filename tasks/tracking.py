@@ -1,7 +1,9 @@
 """W&B as a mirror of finished work. Each record reaches each destination once."""
 
 import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -93,6 +95,13 @@ class Destination:
             run.summary.update(record.summary)
         finally:
             run.finish()
+
+
+def disconnect() -> None:
+    """Stop W&B's helper process now: if it has crashed, that would print a traceback at exit."""
+    if wandb := sys.modules.get("wandb"):
+        with suppress(Exception):
+            wandb.teardown()
 
 
 def offline_folder() -> Path:

@@ -24,7 +24,7 @@ _TITLES = {
     "ablations": "Ablations (the paper's Table III)",
     "baselines": _OURS,
     "predictors": _OURS,
-    CEILING: "Ceiling: the simulator's true probabilities",
+    CEILING: "Ceiling: the true probabilities, which know who has already quit",
 }
 _LOOKED_AT_CLOSELY = ("msdmt_multi", "lightgbm", "msdmt_plus")
 

@@ -35,7 +35,17 @@ class Service(BaseHTTPRequestHandler):
         project = {"name": "msdmt", "entity": {"name": "studio"}}
         bucket = {"id": "1", "name": variables.get("name") or "run", "project": project}
         viewer = {"id": "1", "entity": "studio", "username": "studio", "flags": "{}"}
-        return {"data": {"viewer": viewer, "upsertBucket": {"bucket": bucket}}}
+        upload = f"http://127.0.0.1:{self.server.server_port}/upload"
+        files = [{"name": name, "uploadUrl": upload} for name in variables.get("files", [])]
+        artifact = {"id": "1", "state": "COMMITTED", "artifactSequence": {"latestArtifact": None}}
+        data = {
+            "viewer": viewer,
+            "project": {"artifact": None},
+            "upsertBucket": {"bucket": bucket},
+            "createRunFiles": {"runID": "1", "uploadHeaders": [], "files": files},
+            "createArtifact": {"artifact": artifact},
+        }
+        return {"data": data}
 
     def log_message(self, *arguments):
         pass
