@@ -15,8 +15,13 @@ def _named(names: Any) -> Any:
     """A name left blank is no name."""
     if not isinstance(names, Mapping):
         return names
-    texts = {key: "" if name is None else str(name).strip() for key, name in names.items()}
+    texts = {key: _text(name) for key, name in names.items() if name is not None}
     return {key: name for key, name in texts.items() if name}
+
+
+def _text(value: Any) -> str:
+    """A list is a path."""
+    return " > ".join(map(str, value)) if isinstance(value, list) else str(value).strip()
 
 
 Names = Annotated[dict[str, str], BeforeValidator(_named)]

@@ -100,7 +100,7 @@ class _Places:
     def _hold(self, parents: np.ndarray, ends: np.ndarray, gap: int) -> None:
         """Sort the places, in 32 bits when they fit, and tally the candidates."""
         narrow = (int(parents.max(initial=0)) + 1) * self.width << self.bits < 1 << 32
-        places = parents.astype(np.uint32 if narrow else np.int64)
+        places: np.ndarray = parents.astype(np.uint32 if narrow else np.int64)
         places *= self.width
         places += self.steps.take(ends)
         places <<= self.bits

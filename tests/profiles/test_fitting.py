@@ -1,10 +1,12 @@
 import json
+from datetime import date
 
 import numpy as np
 import polars as pl
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from msdmt.data.reading import read_logs
 from msdmt.errors import InputError
 from msdmt.profiles import fitting
 from msdmt.profiles.assignment import recent_profiles
@@ -15,6 +17,8 @@ from msdmt.profiles.pipeline import profile
 from msdmt.profiles.saved import SavedProfiles
 from msdmt.profiles.selection import select
 from msdmt.profiles.settings import Period, ProfileSettings
+from msdmt.simulate.generate import simulate
+from msdmt.simulate.world import load_world
 from tests.profiles.games import day, early, logs_from, rows_of, session, style_of, styled_logs
 
 
@@ -35,6 +39,18 @@ def test_every_method_finds_them_from_a_sample(method, monkeypatch):
     fit = fit_profiles("game", catalogue, Selection(), Clustering(method=method, k=3))
     assert (fit.evidence.sampled, len(fit.saved.members)) == (120, 200)
     assert recovery(fit.saved.members) > 0.9
+
+
+def test_ward_recovers_the_overlapping_styles_of_division(tmp_path):
+    april = date(2016, 4, 1)
+    logs = read_logs(simulate(load_world("division", players=2500), tmp_path))
+    catalogue = mine_period(logs, Period(from_=april))
+    members = fit_profiles("division", catalogue, Selection(), Clustering(k=6)).saved.members
+    styles = pl.read_parquet(tmp_path / "styles/*.parquet").filter(month=april)
+    both = members.filter(pl.col("sessions") >= 5).join(
+        styles.cast({"player": pl.String}), "player"
+    )
+    assert adjusted_rand_score(both["style"], both["cluster"]) >= 0.8
 
 
 @pytest.mark.parametrize("spread", [0, 0.7])

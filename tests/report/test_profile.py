@@ -41,7 +41,7 @@ def test_the_designers_loop(tmp_path):
     file = tmp_path / "designers.yaml"
     assert load_choices(file) == Choices() and edited_in(tmp_path) is None
 
-    text = file.read_text().replace("ideal_paths:", "ideal_paths:\n  Gear up: raid > loot > hub")
+    text = file.read_text().replace("ideal_paths:", "ideal_paths:\n  Gear up: [raid, loot, hub]")
     text = text.replace("routes_into: []", "routes_into: shop")
     text = text.replace('"raid > loot": ', '"raid > loot": Raiding')
     for cluster in early().saved.definition.clusters[1:]:
