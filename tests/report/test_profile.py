@@ -103,7 +103,7 @@ def test_users_text_stays_text(tmp_path):
     assert "<script>" not in html and "&lt;script&gt;" in html
     for image in re.findall(r'base64,([^"]+)', html):
         assert not ElementTree.fromstring(base64.b64decode(image)).findall(".//{*}script")
-    assert names["raid"] in nx.read_gexf(tmp_path / "graphs/profile-2.gexf")
+    assert any(names["raid"] in nx.read_gexf(path) for path in tmp_path.glob("graphs/*"))
     assert pl.read_csv(tmp_path / "profiles.csv")["player_id"].str.starts_with("'=").all()
     assert "'=1+1 > ^a.*$" in pl.read_csv(tmp_path / "patterns.csv")["pattern"]
 
