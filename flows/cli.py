@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError, create_model
 
 from flows.commands import COMMANDS, SERVICES, Command
 from flows.options.common import Compute, Options
-from flows.runtime.startup import importing
+from flows.runtime.startup import collect_rarely
 from msdmt.errors import InputError, StepFailed
 from msdmt.settings import Settings, explain, merge, parse, read_yaml
 
@@ -21,6 +21,7 @@ _POSITIONAL = {"game": str | None, "games": list[str] | None}
 
 
 def main() -> None:
+    collect_rarely()
     try:
         _app(sys.argv[1:2])(sys.argv[1:], print_error=False, exit_on_error=False)
     except CycloptsError as error:
@@ -121,8 +122,7 @@ def _run_flow(command: Command, options: Any) -> None:
     from flows.runtime.server import check_server, connected
 
     with connected():
-        with importing():
-            flow = command.load()  # while the server starts
+        flow = command.load()  # while the server starts
         check_server()
         flow(options)
 

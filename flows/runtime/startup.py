@@ -1,16 +1,15 @@
-"""Loading large libraries quickly."""
+"""What each of our processes does first."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+import signal
 
 
-@contextmanager
-def importing() -> Iterator[None]:
-    """Imports make a million lasting objects, which the collector would scan again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
+def collect_rarely() -> None:
+    """Our imports make a million lasting objects, which the collector would keep rescanning."""
+    gc.set_threshold(200_000, 20, 100)
+
+
+def dask_setup(worker: object) -> None:
+    """Dask calls this in each worker. Ctrl-C is for its parent, which stops it in good order."""
+    collect_rarely()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

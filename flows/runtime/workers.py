@@ -55,6 +55,7 @@ def worker_settings() -> Iterator[None]:
         spawn: dask.config.get(spawn) | allocator,
         "distributed.scheduler.worker-saturation": 1.0,  # a free worker takes the next fit
         "distributed.scheduler.worker-ttl": None,
+        "distributed.worker.preload": ["flows.runtime.startup"],
         "distributed.worker.profile.enabled": False,
         "distributed.worker.http.routes": [],
     }
