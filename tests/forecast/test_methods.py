@@ -93,7 +93,8 @@ def test_the_planted_signals_are_learned_and_the_groups_add_up(fits, name):
     fit, rule = fits["time"][name], measure(fits["time"]["recency"])
     scores = measure(fit)
     assert scores["auc"] > max(0.9, rule["auc"] + 0.05)
-    assert scores["gini"] > measure(fits["time"]["last_spend"])["gini"] > 0
+    assert scores["gini"] > 0.5
+    assert scores["rmse"] < measure(fits["time"]["last_spend"])["rmse"]
     assert scores["revenue_ratio"] == pytest.approx(1, abs=0.3)
     assert (fit.test["churn_probability"] + fit.test["pay_probability"] <= 1).all()
 
