@@ -19,7 +19,8 @@ class Check(BaseModel):
     def weakness(self) -> str | None:
         if self.value is None or self.value >= self.least:
             return None
-        return f"{self.failing} ({self.name} {self.value:.2f}, below {self.least})"
+        shown = min(self.value, self.least - 0.01)  # never rounded up to the limit
+        return f"{self.failing} ({self.name} {shown:.2f}, below {self.least})"
 
 
 def judge(habits: Habits, axes: np.ndarray, partition: Partition, trial: Trial) -> list[Check]:

@@ -101,7 +101,8 @@ def _elbows(evidence: Evidence) -> tuple[Figure, str]:
         for (name, shown), marker in zip(METHODS.items(), "osD", strict=True):
             own = [trial for trial in evidence.trials if trial.method == name]
             values = [getattr(trial, key) for trial in own]
-            axes.plot([trial.k for trial in own], values, marker=marker, ms=4, label=shown)
+            legend = shown if own else None
+            axes.plot([trial.k for trial in own], values, marker=marker, ms=4, label=legend)
         if evidence.chosen:
             axes.scatter(evidence.chosen.k, getattr(evidence.chosen, key), 170, "none", ec="black")
         axes.set(title=title, xlabel="Clusters", ylim=(0, 1.05))

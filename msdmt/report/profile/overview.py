@@ -9,6 +9,8 @@ from msdmt.report.charts import chart
 from msdmt.report.page import Block, Section, Table, Text
 from msdmt.report.profile.words import days, fit, headline, label, share_of
 
+NARROW = 1.25
+
 
 def overview(findings: Findings) -> Section:
     profiles = findings.profiles
@@ -65,7 +67,10 @@ def _verdict(findings: Findings) -> Text:
             "divide the players, not as distinct play styles."
         )
         return Text(text=text, tone="warning")
-    return Text(text=f"{played} {found}, and the clusters are clear.", tone="verdict")
+    checks = findings.evidence.checks if findings.evidence else []
+    narrow = [check.name for check in checks if check.value and check.value < NARROW * check.least]
+    how = f"pass the checks, but narrowly on {' and '.join(narrow)}" if narrow else "are clear"
+    return Text(text=f"{played} {found}, and the clusters {how}.", tone="verdict")
 
 
 @chart
