@@ -34,7 +34,7 @@ def measure(fit: Fit) -> dict[str, float]:
 
 def measure_table(table: pl.DataFrame, threshold: float = 0.5) -> dict[str, float]:
     """Every metric of a table of labels and predictions, such as part of `Fit.test`."""
-    scores = {}
+    scores: dict[str, float | None] = {}
     if "churn_probability" in table and len(table):
         scores |= churn_metrics(*_churn(table), threshold)
     if "expected_payment" in table and len(table):
