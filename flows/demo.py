@@ -1,5 +1,6 @@
 """`msdmt demo`."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,7 +38,7 @@ _PARTS = {
 def demo(run: Run, options: DemoOptions) -> Path:
     """Run everything once, on small simulated games."""
 
-    def preset(name: str, model: type[Chosen], **more: Any) -> Chosen:
+    def preset(name: str, model: type[Chosen], /, **more: Any) -> Chosen:
         return parse(model, read_yaml(_PRESET)[name] | {"out": run.out / name} | more, _PRESET)
 
     def check() -> None:
@@ -56,7 +57,8 @@ def demo(run: Run, options: DemoOptions) -> Path:
 
     with Mirror(run, options.wandb) as mirror:
         tables = partial(fill, run, preset("compare", CompareOptions), mirror)
-        filled, *_ = run.together([tables, check, tune, forecast, profile])
+        branches: list[Callable[[], Any]] = [tables, check, tune, forecast, profile]
+        filled, *_ = run.together(branches)
     return filled.deliver(run.out, lead=[_introduction()])
 
 

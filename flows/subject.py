@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Self
 
 from flows.games import logs_of, period_of
 from flows.options.tables import Fitting
@@ -38,12 +37,12 @@ class Subject:
     earlier: list[Period]
 
     @classmethod
-    def prepare(cls, run: Run, names: list[str], options: Fitting) -> list[Self]:
+    def prepare(cls, run: Run, names: list[str], options: Fitting) -> list["Subject"]:
         """Every game's cutoff is checked before any features are built."""
         folders = run.together(partial(logs_of, run, name, options) for name in names)
         plans = [(folder, *_cutoffs(Logs.load(folder), options)) for folder in folders]
 
-        def build(logs: Path, cutoff: date, earlier: list[date]) -> Self:
+        def build(logs: Path, cutoff: date, earlier: list[date]) -> "Subject":
             days = [cutoff, *earlier]
             test, *before = run.together(partial(period_of, run, logs, day) for day in days)
             return cls(run, options, Logs.load(logs).game, logs, cutoff, earlier, test, before)

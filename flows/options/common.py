@@ -143,7 +143,7 @@ class Tracking(Settings):
     """Where Weights & Biases runs go."""
 
     mode: Literal["offline", "online", "disabled"] = Field(
-        default_factory=lambda: os.environ.get("WANDB_MODE") or "offline",  # type: ignore[arg-type]
+        default_factory=lambda: os.environ.get("WANDB_MODE") or "offline",
         validate_default=True,
     )
     """offline (the default, unless WANDB_MODE is set) keeps runs for `wandb sync`."""

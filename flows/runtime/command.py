@@ -11,10 +11,10 @@ from flows.options.common import Options
 from flows.runtime.run import Run
 from msdmt.errors import InputError
 
-O = TypeVar("O", bound=Options)  # noqa: E741
+Chosen = TypeVar("Chosen", bound=Options)
 
 
-def command(body: Callable[[Run, O], Path]) -> Flow[[O], Path]:
+def command(body: Callable[[Run, Chosen], Path]) -> Flow[[Chosen], Path]:
     def run(options: Any) -> Path:
         options.check()
         with Run(options) as current:
@@ -24,7 +24,7 @@ def command(body: Callable[[Run, O], Path]) -> Flow[[O], Path]:
     run.__module__, run.__name__, run.__qualname__ = body.__module__, body.__name__, body.__name__
     run.__doc__ = body.__doc__
     run.__annotations__["options"] = signature(body).parameters["options"].annotation
-    return flow(run, name=body.__name__, flow_run_name=_run_name, persist_result=False)
+    return flow(name=body.__name__, flow_run_name=_run_name, persist_result=False)(run)
 
 
 def _run_name() -> str:

@@ -44,7 +44,7 @@ class Row(Settings):
 
 
 def table_rows(table: str, relations: Sequence[str]) -> dict[str, Row]:
-    rows = {}
+    rows: dict[str, Row] = {}
     for name, values in _tables()[table].items():
         row = parse(Row, values, _FILE)
         if row.social == "each" and relations:

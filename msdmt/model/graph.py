@@ -33,11 +33,11 @@ class Graph:
         """Take in new encodings of `rows`. Return the adjacency from them to their neighbours,
         its transpose, and those neighbours' rows of `adjacency @ encodings`."""
         ties = self.weights[rows]
-        near, columns = np.unique(ties.indices, return_inverse=True)
-        block = sparse.csr_array((ties.data, columns, ties.indptr), (len(rows), len(near)))
+        others, columns = np.unique(ties.indices, return_inverse=True)
+        block = sparse.csr_array((ties.data, columns, ties.indptr), (len(rows), len(others)))
         outward, inward = _csr(block, self.device), _csr(block.T.tocsr(), self.device)
         own, near = (
-            torch.as_tensor(i, dtype=torch.int64, device=self.device) for i in (rows, near)
+            torch.as_tensor(i, dtype=torch.int64, device=self.device) for i in (rows, others)
         )
         # The graph is symmetric, so the same block says whose sums the new encodings change.
         change = _Product.apply(inward, outward, encodings - self.encodings[own])
@@ -94,9 +94,11 @@ class _Product(torch.autograd.Function):
 
 
 def _csr(matrix: sparse.csr_array, device: torch.device) -> Tensor:
-    indices = (torch.as_tensor(i, dtype=torch.int32) for i in (matrix.indptr, matrix.indices))
+    starts, columns = (
+        torch.as_tensor(i, dtype=torch.int32) for i in (matrix.indptr, matrix.indices)
+    )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
         return torch.sparse_csr_tensor(
-            *indices, torch.as_tensor(matrix.data), size=matrix.shape, check_invariants=False
+            starts, columns, torch.as_tensor(matrix.data), size=matrix.shape, check_invariants=False
         ).to(device)

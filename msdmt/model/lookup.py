@@ -27,7 +27,8 @@ def convolve_days(
     table = torch.einsum("ve,fek->kvf", embedding.weight, convolution.weight)
     table = nn.functional.pad(table, (0, 0, 0, 1))  # a last token of zeros pads the days
     # Every output has its own event under the centre tap, so the bias can ride there.
-    table[(len(table) - 1) // 2] += convolution.bias
+    if convolution.bias is not None:
+        table[(len(table) - 1) // 2] += convolution.bias
     return _Convolve.apply(table.contiguous(), tokens, lengths)
 
 

@@ -1,6 +1,7 @@
 """MSDMT: encode each source, fuse by attention, spread over the graph, predict."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from msdmt.model.inputs import Batch, Encoding, Inputs
 from msdmt.model.settings import NetworkSettings, Sources
 
 _PORTRAIT = {"lstm": PortraitLSTM, "cnn": PortraitCNN}
-_DAY = {"lstm": DayLSTM, "cnn_lstm": DayCNN}
+_DAY: dict[str, type[DayLSTM | DayCNN]] = {"lstm": DayLSTM, "cnn_lstm": DayCNN}
 _HEAD_UNITS = 64
 _PREDICTED_AT_ONCE = 512
 
@@ -25,7 +26,7 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.sources, self.encoding = sources, encoding
-        encoders = []
+        encoders: list[Any] = []
         if sources.portrait:
             encoders.append(_PORTRAIT[sources.portrait](len(encoding.mean), settings))
         if sources.behavior:

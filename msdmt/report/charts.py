@@ -8,8 +8,9 @@ from io import BytesIO
 from threading import Lock
 from typing import Any, ParamSpec
 
-from matplotlib import cycler, rc_context
+from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from msdmt.report.page import Chart
 

@@ -77,6 +77,6 @@ def _history(nights: Sequence[Night]) -> tuple[Figure, str]:
             axes.plot(range(1 - len(nights), 1), means, ".-", linewidth=1, label=method)
         axes.set(title=METRICS[metric][0], xlabel="nights before the latest")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     span = f"{nights[0].finished:%Y-%m-%d} to {nights[-1].finished:%Y-%m-%d}"
     return figure, f"Test scores on each night from {span}."

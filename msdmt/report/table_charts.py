@@ -45,7 +45,8 @@ def curves_chart(outcomes: Sequence[Outcome]) -> tuple[Figure, str]:
     ]
     down = ceil(len(panels) / _CURVES_ACROSS)
     # Laid out by hand, since Matplotlib's solver takes seconds over this many panels.
-    figure = Figure((10.5, 1.75 * down), layout="none")
+    figure = Figure((10.5, 1.75 * down))
+    figure.set_layout_engine("none")
     margins = {"left": 0.05, "right": 0.99, "bottom": 0.14 / down, "top": 1 - 0.22 / down}
     grid = figure.add_gridspec(down, _CURVES_ACROSS, hspace=0.65, wspace=0.35, **margins)
     for place, (outcome, tasks) in enumerate(panels):
