@@ -89,13 +89,17 @@ class Card(BaseModel):
                 f"--until {cutoff}."
             )
 
-    def require_history(self, first_day: date, cutoff: date) -> None:
-        """In a short export, veterans would pass for newcomers."""
+    def require_history(self, first_day: date, cutoff: date) -> list[str]:
+        """In a short export, veterans would pass for newcomers. One a little short is warned of."""
         shortest = (self.cutoffs[-1] - self.first_day).days
         needed, held = min(shortest, _ENOUGH_PERIODS * self.label_days), (cutoff - first_day).days
         if held < needed:
             cause = f"it needs {needed} days of history, and they hold {held} before {cutoff}"
             raise self.misfit(cause, "Export earlier days too")
+        return [
+            f"The logs hold {held} days of history, and the model was trained on {shortest} or "
+            "more, so tenure and totals look too small. Export earlier days too, or train again."
+        ] * (held < shortest)
 
     def misfit(self, cause: str, remedy: str) -> InputError:
         return InputError(

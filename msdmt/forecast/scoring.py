@@ -54,14 +54,14 @@ class Scores:
 
 
 def score(
-    model: Model, logs: Logs, cutoff: date | None = None, profiles: Path | None = None
+    model: Model, logs: Logs, cutoff: date | None = None, profiles: str | Path | None = None
 ) -> Scores:
     """Score the cohort at `cutoff`, by default the end of the logs."""
     card, plus = model.card, model.plus
     cutoff = scoring_cutoff(logs, cutoff)
     card.require_game(logs.game)
     card.require_cutoff(cutoff)
-    card.require_history(logs.first_day, cutoff)
+    warnings = card.require_history(logs.first_day, cutoff)
     if missing := [name for name in card.portrait if name not in logs.portrait_features]:
         raise card.misfit(f"the portrait has no column {missing[0]!r}", "Add it")
     sheet = Sheet.at(logs, cutoff)
@@ -86,14 +86,14 @@ def score(
     )
     columns = dict(zip(plus.features.names, values.T, strict=True))
     return Scores(
-        table=_with_profiles(table, logs, cutoff, profiles) if profiles else table,
+        table=_with_profiles(table, logs, cutoff, Path(profiles)) if profiles else table,
         cutoff=cutoff,
         card=card,
         revenue=_revenue(predicted, card) if "expected_payment" in predicted else None,
         payers=_payers(logs, cutoff),
         drift=[drift(name, trained, columns[name]) for name, trained in card.references.items()],
         unknown_events=unknown,
-        warnings=warnings_at(logs, cutoff),
+        warnings=warnings + warnings_at(logs, cutoff),
     )
 
 

@@ -100,6 +100,12 @@ def test_a_lost_column_or_a_short_export_is_refused(tmp_path, model):
         score(model, toy(tmp_path, files | recent))
 
 
+def test_a_long_export_that_is_shorter_than_in_training_is_warned_of(model):
+    card = model.card.model_copy(update={"first_day": day(-300)})
+    assert "60 days of history" in card.require_history(day(1), day(61))[0]
+    assert card.require_history(day(-300), day(61)) == []
+
+
 def test_new_events_and_columns_are_scored_and_counted(tmp_path, model):
     files = tables()
     events = files["events.parquet"].with_columns(pl.col("name").replace("loot", "raid"))

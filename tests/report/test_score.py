@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 from msdmt.data.labels import labels_at
 from msdmt.forecast import hindsight
 from msdmt.forecast.scoring import score
+from msdmt.profiles.pipeline import profile
 from msdmt.report.page import Page
 from msdmt.report.score import write_scores
 from tests.data.games import at, day, table
@@ -61,3 +62,15 @@ def test_earlier_scores_are_kept_and_judged_once_their_labels_are_in(tmp_path, m
     assert shown[title][1][3:5] == [str(churned.sum()), f"{auc:.3f}"]
     assert pl.read_parquet(tmp_path / "history" / f"{day(22)}.parquet").equals(first.table)
     assert page.html().count("is not judged") == 2
+
+
+def test_scores_can_carry_each_player_s_profile(tmp_path, model):
+    logs = toy(tmp_path)
+    findings = profile(logs)
+    findings.saved.save(tmp_path / "profiles")
+    scores = score(model, logs, profiles=tmp_path / "profiles")
+    both = scores.table.join(findings.players, "player_id")
+    assert len(both) == len(scores.table)
+    assert both["profile"].to_list() == both["profile_right"].to_list()
+    write_scores(logs, scores, [], tmp_path)
+    assert f"Profile: {both['profile'][0]}" in Page.load(tmp_path).html()
