@@ -5,7 +5,7 @@ from pathlib import Path
 from flows.games import logs_of
 from flows.options.common import CheckOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import deliver
+from flows.runtime.delivery import Delivered, deliver
 from flows.runtime.run import Run
 from tasks.check import check_report
 
@@ -16,6 +16,6 @@ def checked(run: Run, options: CheckOptions) -> Path:
 
 
 @command
-def check(run: Run, options: CheckOptions) -> Path:
+def check(run: Run, options: CheckOptions) -> Delivered:
     """Audit a game's logs, and draw the paper's exploratory analysis."""
     return deliver(checked(run, options), run.out)

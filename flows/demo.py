@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from flows.check import checked
@@ -13,7 +12,7 @@ from flows.options.tables import CompareOptions, DemoOptions
 from flows.options.tune import TuneOptions
 from flows.profile import profiled
 from flows.runtime.command import command
-from flows.runtime.delivery import deliver
+from flows.runtime.delivery import Delivered, deliver
 from flows.runtime.run import Run
 from flows.score import scored
 from flows.tables import fill
@@ -35,22 +34,22 @@ _PARTS = {
 
 
 @command
-def demo(run: Run, options: DemoOptions) -> Path:
+def demo(run: Run, options: DemoOptions) -> Delivered:
     """Run everything once, on small simulated games."""
 
     def preset(name: str, model: type[Chosen], /, **more: Any) -> Chosen:
         return parse(model, read_yaml(_PRESET)[name] | {"out": run.out / name} | more, _PRESET)
 
     def check() -> None:
-        deliver(checked(run, preset("check", CheckOptions)), run.out / "check", show=False)
+        deliver(checked(run, preset("check", CheckOptions)), run.out / "check")
 
     def tune() -> None:
-        deliver(tuned(run, preset("tune", TuneOptions), mirror), run.out / "tune", show=False)
+        deliver(tuned(run, preset("tune", TuneOptions), mirror), run.out / "tune")
 
     def forecast() -> None:
-        deliver(trained(run, preset("train", TrainOptions)), run.out / "train", show=False)
+        deliver(trained(run, preset("train", TrainOptions)), run.out / "train")
         scoring = preset("score", ScoreOptions, model=run.out / "train" / "model")
-        deliver(scored(run, scoring), run.out / "score", show=False)
+        deliver(scored(run, scoring), run.out / "score")
 
     def profile() -> None:
         profiled(run, preset("profile", ProfileOptions))

@@ -10,6 +10,7 @@ from prefect.events import emit_event
 
 from flows.options.tables import NightlyOptions
 from flows.runtime.command import command
+from flows.runtime.delivery import Delivered
 from flows.runtime.run import Run
 from flows.tables import fill
 from flows.tracking import Mirror
@@ -26,7 +27,7 @@ _COMPARABLE = {"players", "days", "seeds", "split", "training_cutoffs", "network
 
 
 @command
-def nightly(run: Run, options: NightlyOptions) -> Path:
+def nightly(run: Run, options: NightlyOptions) -> Delivered:
     """Rerun the ablations on the newest logs or a fresh simulation, and flag what changed."""
     with FileLock(home() / "nightly" / "busy"), Mirror(run, options.wandb) as mirror:
         folders = [_history_folder(options, game) for game in options.games]

@@ -1,11 +1,9 @@
 """`msdmt profile`."""
 
-from pathlib import Path
-
 from flows.games import logs_of
 from flows.options.profile import ProfileOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import deliver
+from flows.runtime.delivery import Delivered, deliver
 from flows.runtime.run import Run
 from msdmt.data.logs import Logs
 from msdmt.profiles.choices import load_choices
@@ -15,8 +13,8 @@ from tasks.profile import clusters, patterns, profile_report
 from tasks.stage import digest
 
 
-def profiled(run: Run, options: ProfileOptions, show: bool = False) -> Path:
-    """Deliver profiles under `options.out`, and return the report's path."""
+def profiled(run: Run, options: ProfileOptions) -> Delivered:
+    """Deliver profiles under `options.out`."""
     designers, out = options.designers_file(), options.out or run.out
     choices = load_choices(designers)
     if designers:
@@ -49,10 +47,10 @@ def profiled(run: Run, options: ProfileOptions, show: bool = False) -> Path:
         run.warn(f"The clusters changed. The profiles that had names are kept in {kept}.")
     if (starter := place_starter(report / STARTER, out)) and starter.name != "designers.yaml":
         run.warn(f"Your designers' file is untouched. To name the new clusters, edit {starter}.")
-    return deliver(report, out, show)
+    return deliver(report, out)
 
 
 @command
-def profile(run: Run, options: ProfileOptions) -> Path:
+def profile(run: Run, options: ProfileOptions) -> Delivered:
     """Find play styles in event sequences, or apply saved ones to a later period."""
-    return profiled(run, options, show=True)
+    return profiled(run, options)

@@ -6,7 +6,7 @@ from typing import cast
 from flows.games import simulated
 from flows.options.common import SimulateOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import copy_out
+from flows.runtime.delivery import Delivered, copy_out
 from flows.runtime.run import Run
 from msdmt.errors import InputError
 from msdmt.settings import read_yaml
@@ -14,7 +14,7 @@ from msdmt.simulate.world import World
 
 
 @command
-def simulate(run: Run, options: SimulateOptions) -> Path:
+def simulate(run: Run, options: SimulateOptions) -> Delivered:
     """Write the raw logs of a simulated game, and their game.yaml."""
     game = run.out / "game.yaml"
     ours = game.exists() and read_yaml(game).get("simulated")
@@ -29,5 +29,4 @@ def simulate(run: Run, options: SimulateOptions) -> Path:
         for stale in (run.out / table.name).glob("[0-9]*.parquet"):
             stale.unlink()
     copy_out(logs, run.out)
-    print(f"Simulated logs: {game}")
-    return game
+    return Delivered(game)

@@ -1,17 +1,16 @@
 """Filling tables: every (game, row, seed) fit, then the report. `compare` and `ablate` share it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from flows.baselines import fit_ours
 from flows.options.tables import TableOptions
-from flows.runtime.delivery import deliver
+from flows.runtime.delivery import Delivered, deliver
 from flows.runtime.run import Job, Run
 from flows.subject import Subject
 from flows.tracking import Mirror
-from msdmt.errors import StepFailed
 from msdmt.forecast.rows import PAPER, known_rows, table_rows
 from msdmt.model.space import Hyperparameters
 from msdmt.report.page import Section
@@ -24,12 +23,8 @@ class Filled:
     games: list[GameRecord]
     failures: list[str]
 
-    def deliver(self, out: Path, lead: Sequence[Section] = ()) -> Path:
-        """What did finish is delivered before the failures are raised."""
-        path = deliver(self.report, out, lead=lead)
-        if self.failures:
-            raise StepFailed(self.failures)
-        return path
+    def deliver(self, out: Path, lead: Sequence[Section] = ()) -> Delivered:
+        return replace(deliver(self.report, out, lead), failures=self.failures)
 
 
 def fill(run: Run, options: TableOptions, mirror: Mirror) -> Filled:

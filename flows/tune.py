@@ -7,7 +7,7 @@ from pathlib import Path
 
 from flows.options.tune import TuneOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import deliver
+from flows.runtime.delivery import Delivered, deliver
 from flows.runtime.run import Run
 from flows.subject import Subject
 from flows.tracking import Mirror
@@ -22,7 +22,7 @@ from tasks.tables import RowRecord
 
 
 @command
-def tune(run: Run, options: TuneOptions) -> Path:
+def tune(run: Run, options: TuneOptions) -> Delivered:
     """Search a row's settings on validation players, then test the winner beside the defaults."""
     with Mirror(run, options.wandb) as mirror:
         return deliver(tuned(run, options, mirror), run.out)

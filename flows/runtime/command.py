@@ -8,17 +8,22 @@ from typing import Any, TypeVar
 from prefect import Flow, flow, runtime
 
 from flows.options.common import Options
+from flows.runtime.delivery import Delivered, show
 from flows.runtime.run import Run
-from msdmt.errors import InputError
+from msdmt.errors import InputError, StepFailed
 
 Chosen = TypeVar("Chosen", bound=Options)
 
 
-def command(body: Callable[[Run, Chosen], Path]) -> Flow[[Chosen], Path]:
+def command(body: Callable[[Run, Chosen], Delivered]) -> Flow[[Chosen], Path]:
     def run(options: Any) -> Path:
         options.check()
         with Run(options) as current:
-            return body(current, options)
+            delivered = body(current, options)
+        show(delivered)
+        if delivered.failures:
+            raise StepFailed(delivered.failures)
+        return delivered.path
 
     # Prefect finds a served flow by its module and name, and builds the form from its annotation.
     run.__module__, run.__name__, run.__qualname__ = body.__module__, body.__name__, body.__name__

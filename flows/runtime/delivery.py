@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from prefect.artifacts import create_markdown_artifact
@@ -14,6 +15,16 @@ from msdmt.report.markdown import escape, to_markdown
 from msdmt.report.page import Page, Section, Table, Text
 
 
+@dataclass(frozen=True)
+class Delivered:
+    """What a command ends with."""
+
+    path: Path
+    page: Page | None = None
+    failures: Sequence[str] = ()
+    """Steps that failed without stopping the rest."""
+
+
 def copy_out(folder: Path, out: Path) -> None:
     """Copy a stage's files, each by atomic rename. Hidden files are the stage's own."""
     # game.yaml speaks for the files beside it, so it goes last; so does the report, later.
@@ -23,8 +34,8 @@ def copy_out(folder: Path, out: Path) -> None:
                 shutil.copyfile(path, draft)
 
 
-def deliver(folder: Path, out: Path, show: bool = True, lead: Sequence[Section] = ()) -> Path:
-    """Deliver a stage's folder that holds a saved Page, and return the report's path.
+def deliver(folder: Path, out: Path, lead: Sequence[Section] = ()) -> Delivered:
+    """Deliver a stage's folder that holds a saved Page.
 
     The sections in `lead` are put at the top of the page.
     """
@@ -33,16 +44,18 @@ def deliver(folder: Path, out: Path, show: bool = True, lead: Sequence[Section] 
     copy_out(folder, out)
     with aside(report) as draft:
         draft.write_text(page.html(), encoding="utf-8")
-    for number, section in reversed(list(enumerate(page.sections))):  # the UI lists newest first
-        about = f"{escape(page.provenance)} Report: {escape(str(report))}\n\n" * (number == 0)
-        title = escape(f"{page.title}: {section.title}")
-        create_markdown_artifact(about + to_markdown(section), description=title)
-    if show:
-        _print(page, report)
-    return report
+    about = escape(f"{page.title}. {page.provenance} Report: {report}")
+    for section in reversed(page.sections):  # the UI lists the newest first
+        markdown = f"{about}\n\n{to_markdown(section)}"
+        create_markdown_artifact(markdown, description=escape(section.title))
+    return Delivered(report, page)
 
 
-def _print(page: Page, report: Path) -> None:
+def show(delivered: Delivered) -> None:
+    page, path = delivered.page, delivered.path
+    if page is None:
+        print(f"Wrote {path}")
+        return
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200
@@ -58,4 +71,4 @@ def _print(page: Page, report: Path) -> None:
                 table.add_row(*row)
             console.line()
             console.print(table)
-    console.print(page.provenance, f"Report: {report}", sep="\n", soft_wrap=True)
+    console.print(page.provenance, f"Report: {path}", sep="\n", soft_wrap=True)

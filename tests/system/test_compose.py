@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 import httpx
 import polars as pl
@@ -23,9 +23,10 @@ PASSWORDS = {"POSTGRES_PASSWORD": "p@ss/word", "PREFECT_PASSWORD": "another"}
 
 def compose_config(**variables):
     program = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
-    options = ["--env-file", os.devnull, "--file", FILE, "--profile", "gpu"]
     env = {"PATH": os.environ["PATH"], "HOME": str(Path.home()), **variables}
-    return subprocess.run([*program, *options, "config"], env=env, capture_output=True, text=True)
+    with NamedTemporaryFile() as empty:  # in place of a developer's own .env
+        options = ["--env-file", empty.name, "--file", FILE, "--profile", "gpu", "config"]
+        return subprocess.run([*program, *options], env=env, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
