@@ -90,6 +90,8 @@ def verdict(game: str, fits: Fits, given: str | None = None) -> list[Block]:
     for task, tested in scores.items():
         if ranked := [name for name in task.ranked(validation) if name in tested]:
             blocks += _choice(game, task, ranked, tested, given if given in ranked else None)
+        elif tested:
+            blocks.append(_no_choice(game, task, tested, given))
     if not blocks:
         reason = "its validation or test players hold no churners to tell apart, and no payers"
         return [Text(text=f"{game}: no method can be chosen, since {reason}.", tone="warning")]
@@ -134,6 +136,14 @@ def _choice(
         for name, gap in gaps.items()
     ]
     return [Text(text=text, tone="verdict"), *[Bullets(lines=lines)] * bool(lines)]
+
+
+def _no_choice(game: str, task: _Task, tested: dict[str, Resampled], given: str | None) -> Text:
+    text = f"{game}, {task.name}: "
+    if given in tested:
+        text += f"{given} has test {task.metric} {task.number(tested[given].value)}, but "
+    text += f"the validation players hold too little {task.name} to rank the methods."
+    return Text(text=text, tone="warning")
 
 
 def _sources(game: str, fits: Fits, scores: dict[_Task, dict[str, Resampled]]) -> Iterator[Block]:

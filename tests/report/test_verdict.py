@@ -98,6 +98,13 @@ def test_no_churners_and_no_payers_give_a_reason():
     assert "nan" not in str(quality("g", made)[-1].rows)
 
 
+def test_validation_players_with_no_churners_give_a_reason():
+    fit = fits(lightgbm=0)["lightgbm"][0]
+    made = {"lightgbm": [replace(fit, validation=fit.validation.with_columns(churned=False))]}
+    assert "g, churn: the validation players hold too little churn" in said(verdict("g", made))
+    assert "g, churn: lightgbm has test AUC 0.8" in said(verdict("g", made, "lightgbm"))
+
+
 def test_quality_shows_every_method_by_segment():
     made = fits(lightgbm=0, msdmt_multi=2)
     number = pl.int_range(pl.len())
