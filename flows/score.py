@@ -6,7 +6,7 @@ from pathlib import Path
 from flows.games import logs_of
 from flows.options.forecast import ScoreOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import deliver
+from flows.runtime.delivery import Delivered, deliver
 from flows.runtime.run import Run
 from msdmt.forecast import hindsight, store
 from tasks import forecast
@@ -32,6 +32,6 @@ def scored(run: Run, options: ScoreOptions) -> Path:
 
 
 @command
-def score(run: Run, options: ScoreOptions) -> Path:
+def score(run: Run, options: ScoreOptions) -> Delivered:
     """Score current players with a trained model."""
     return deliver(scored(run, options), run.out)

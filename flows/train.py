@@ -6,7 +6,7 @@ from flows.baselines import fit_methods, sheets_at
 from flows.games import logs_of
 from flows.options.forecast import TrainOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import deliver
+from flows.runtime.delivery import Delivered, deliver
 from flows.runtime.run import Run
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
@@ -49,6 +49,6 @@ def trained(run: Run, options: TrainOptions) -> Path:
 
 
 @command
-def train(run: Run, options: TrainOptions) -> Path:
+def train(run: Run, options: TrainOptions) -> Delivered:
     """Backtest and fit the model to deploy."""
     return deliver(trained(run, options), run.out)
