@@ -55,8 +55,11 @@ class Night(BaseModel):
     def repeats(self, other: "Night") -> bool:
         return (self.cutoff, self.scores) == (other.cutoff, other.scores)
 
+    def score(self, method: str, metric: str) -> Score | None:
+        return next((s for s in self.scores if (s.method, s.metric) == (method, metric)), None)
+
     def mean(self, method: str, metric: str) -> float | None:
-        return next((s.mean for s in self.scores if (s.method, s.metric) == (method, metric)), None)
+        return score.mean if (score := self.score(method, metric)) else None
 
 
 @dataclass(frozen=True)
@@ -79,12 +82,13 @@ def changes(tonight: Night, earlier: Sequence[Night], games: int = 1) -> list[Ch
     found = []
     scores = {(s.method, s.metric): s for night in (*earlier[-1:], tonight) for s in night.scores}
     for key, score in scores.items():
-        past = [mean for night in earlier[-RECENT:] if (mean := night.mean(*key)) is not None]
-        if not past:
+        known = [each for night in earlier[-RECENT:] if (each := night.score(*key))]
+        if not known:
             continue
+        past, noise = [each.mean for each in known], fmean(each.noise for each in [*known, score])
         freedom = _PRIOR_NIGHTS + len(past) - 1
-        squares = _PRIOR_NIGHTS * (_PRIOR_SPREAD * score.noise) ** 2 + np.var(past) * len(past)
-        spread = np.sqrt(max(squares / freedom, score.noise**2) * (1 + 1 / len(past)))
+        squares = _PRIOR_NIGHTS * (_PRIOR_SPREAD * noise) ** 2 + np.var(past) * len(past)
+        spread = np.sqrt(max(squares / freedom, noise**2) * (1 + 1 / len(past)))
         quantile = stdtrit(freedom, 1 - FALSE_ALARMS / (2 * len(scores) * games))
         found.append(Change(*key, tonight.mean(*key), fmean(past), float(quantile * spread)))
     return found

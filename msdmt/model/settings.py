@@ -36,7 +36,7 @@ class NetworkSettings(Settings):
     """Filters of the convolution over a day's events."""
     kernel: PositiveInt = 32
     """Events that one filter spans."""
-    day_units: PositiveInt = 32
+    day_units: PositiveInt = 16
     """Width of the hierarchical LSTM's inner layer, which reads one day."""
     behavior_units: PositiveInt = 32
     """Width of the LSTM over days of events."""

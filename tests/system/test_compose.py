@@ -52,7 +52,7 @@ def test_only_the_ui_is_published_and_only_on_loopback(services):
 @pytest.fixture
 def postgres():
     """The port of a new database that is set up as the image would."""
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=shutil.which("initdb"))
     user, port = "postgres" if os.geteuid() == 0 else None, free_port()  # it refuses to be root
     with TemporaryDirectory() as folder:
 

@@ -1,5 +1,6 @@
 import os
 import signal
+from random import Random
 
 import pytest
 
@@ -64,13 +65,16 @@ def test_a_change_beyond_noise_sets_off_an_automation(site):
         (site.folder / "game.yaml").write_text("events: {path: events.csv, player: who, time: at}")
         return site.run("nightly", "game.yaml", "--seeds", 2, "--rows", "portrait").stdout
 
+    def broken(player, day):
+        return Random(f"{player} {day}").randint(1, 3)
+
     def sound(player, day):
-        return 1 + hash((player, day)) % 3 + 2 * (player % 2 == 0)
+        return broken(player, day) + 2 * (player % 2 == 0)
 
     assert "the first night" in night(sound)
     assert "nothing new since the last night" in night(sound)
     assert not events("msdmt.nightly.changed")
-    assert "portrait's AUC went from" in night(lambda player, day: 1 + hash((player, day)) % 3)
+    assert "portrait's AUC went from" in night(broken)
     [alert] = wait_for(lambda: events("msdmt.nightly.changed"), pause=1)
     assert alert["payload"]["changes"][0]["method"] == "portrait"
     wait_for(lambda: events("prefect.automation.triggered"), pause=1)
