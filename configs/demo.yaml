@@ -1,13 +1,13 @@
 # The options of each command that `msdmt demo` runs, sized for three minutes on two cores.
 compare:
   games: [act, ccg]
-  players: 500
+  players: 400
   seeds: 2
   ablations: true
   most_cutoffs: 2
   training: {epochs: 8, patience: 2}
-check: {game: act, players: 500}
-tune: {game: act, players: 500, row: portrait, trials: 6, training: {epochs: 8, patience: 2}}
-train: {game: act, players: 500, most_cutoffs: 2, training: {epochs: 8, patience: 2}}
-score: {game: act, players: 500}
+check: {game: act, players: 400}
+tune: {game: act, players: 400, row: portrait, trials: 6, training: {epochs: 8, patience: 2}}
+train: {game: act, players: 400, most_cutoffs: 2, training: {epochs: 8, patience: 2}}
+score: {game: act, players: 400}
 profile: {game: division, players: 1000}

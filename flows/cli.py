@@ -1,5 +1,6 @@
 """The `msdmt` command. Settings come from defaults, then --config, then flags."""
 
+import gc
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -33,6 +34,8 @@ def main() -> None:
         _fail(error, 1)
     except KeyboardInterrupt:
         _fail("Stopped. Finished work is kept: run the same command to resume.", 130)
+    finally:
+        gc.freeze()  # or Python spends seconds collecting garbage on its way out
 
 
 def _fail(message: object, status: int) -> None:

@@ -8,14 +8,18 @@ from flows.options.forecast import ScoreOptions
 from flows.runtime.command import command
 from flows.runtime.delivery import Delivered, deliver
 from flows.runtime.run import Run
+from msdmt.data.logs import Logs
 from msdmt.forecast import hindsight, store
 from tasks import forecast
 
 
 def scored(run: Run, options: ScoreOptions) -> Path:
-    logs, earlier = logs_of(run, options.game, options), hindsight.kept(options.out or run.out)
+    logs = logs_of(run, options.game, options)
+    # Scores as new as the logs have no outcome yet, so a repeated command has nothing to redo.
+    until = str(Logs.load(logs).until)
+    earlier = [path for path in hindsight.kept(options.out or run.out) if path.stem < until]
     profiles = sorted(options.profiles.rglob("profiles.json")) if options.profiles else []
-    read = [*store.read_files(options.model).values(), *(path.read_bytes() for path in profiles)]
+    read = [*store.read_files(options.model).values(), *map(Path.read_bytes, profiles + earlier)]
     return run.here(
         forecast.scores,
         f"{options.subject}: score",
@@ -24,10 +28,7 @@ def scored(run: Run, options: ScoreOptions) -> Path:
         cutoff=options.cutoff,
         profiles=options.profiles,
         earlier=earlier,
-        content=[
-            [sha256(content).hexdigest() for content in read],
-            [path.stat().st_mtime_ns for path in earlier],
-        ],
+        content=[sha256(content).hexdigest() for content in read],
     )
 
 
