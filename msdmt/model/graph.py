@@ -56,6 +56,9 @@ class GCN(nn.Module):
         self.first = _SymmetricConv(features, units, normalize=False)
         self.second = _SymmetricConv(units, units, normalize=False)
 
+    def prepare(self, ties: sparse.csr_array) -> Graph:
+        return Graph(ties, self.first.bias.device)
+
     def forward(self, encodings: Tensor, graph: Graph) -> Tensor:
         hidden = self.first(encodings, graph.adjacency).relu()
         return self._finish(self.second(hidden, graph.adjacency), graph.degree)

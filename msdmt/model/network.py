@@ -1,16 +1,20 @@
 """MSDMT: encode each source, fuse by attention, spread over the graph, predict."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from msdmt.model.encoders import Behavior, DayCNN, DayLSTM, Identity, PortraitCNN, PortraitLSTM
-from msdmt.model.graph import GCN, Graph
 from msdmt.model.inputs import Batch, Encoding, Inputs
 from msdmt.model.settings import NetworkSettings, Sources
+
+if TYPE_CHECKING:  # PyG takes seconds to load, so it waits for a network with a graph
+    from msdmt.model.graph import GCN, Graph
 
 _PORTRAIT = {"lstm": PortraitLSTM, "cnn": PortraitCNN}
 _DAY: dict[str, type[DayLSTM | DayCNN]] = {"lstm": DayLSTM, "cnn_lstm": DayCNN}
@@ -38,7 +42,11 @@ class Network(nn.Module):
         self.attention = nn.ModuleList(nn.Linear(encoder.width, 1) for encoder in encoders)
 
         width = sum(encoder.width for encoder in encoders)
-        self.gcn = GCN(width, settings.graph_units, settings.skip) if sources.relation else None
+        self.gcn: GCN | None = None
+        if sources.relation:
+            from msdmt.model import graph
+
+            self.gcn = graph.GCN(width, settings.graph_units, settings.skip)
         # An identity passed straight to the heads would only memorise labels.
         self.skip = not self.gcn or (settings.skip and not sources.graph_only)
         width = width * self.skip + (self.gcn.width if self.gcn else 0)
@@ -82,4 +90,4 @@ class Network(nn.Module):
         return self.decide(own[rows], self.gcn(own, graph)[rows])
 
     def graph_of(self, inputs: Inputs) -> Graph | None:
-        return None if inputs.graph is None else Graph(inputs.graph, self.offset.device)
+        return self.gcn.prepare(inputs.graph) if self.gcn else None
