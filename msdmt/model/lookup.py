@@ -81,7 +81,7 @@ class _Convolve(torch.autograd.Function):
             each = torch.arange(len(outputs), dtype=torch.int32, device=device)
             sums[chunk.days] = _sum_rows(outputs, each, chunk.offsets)
             if ctx.needs_input_grad[0]:
-                ctx.chunks.append((chunk, outputs))
+                ctx.chunks.append((chunk, outputs.bool().view(torch.uint8)))  # where ReLU is on
         return sums
 
     @staticmethod
@@ -90,19 +90,18 @@ class _Convolve(torch.autograd.Function):
         device = sums_grad.device
         table_grad = sums_grad.new_zeros(taps * types, filters)
         shifts = (taps - 1) // 2 - np.arange(taps, dtype=np.int32)[:, None]
-        for chunk, outputs in ctx.chunks:
-            count = len(outputs)
-            day_of = torch.as_tensor(chunk.day_of, device=device)
-            # A last row of zeros is the gradient at padding.
-            grad = outputs.new_empty(count + 1, filters)
-            grad[count] = 0
-            real = torch.index_select(sums_grad[chunk.days], 0, day_of, out=grad[:count])
-            torch.ops.aten.threshold_backward(real, outputs, 0, grad_input=real)  # ReLU's
-            output_at = np.full(chunk.size, count, np.int32)
-            output_at[chunk.positions] = np.arange(count)
+        sums_grad = nn.functional.pad(sums_grad, (0, 0, 0, 1))  # a last day of zeros, for padding
+        for chunk, active in ctx.chunks:
+            # The gradient of every output, laid out as the stream is.
+            day_at = np.full(chunk.size, len(sums_grad) - 1, np.int32)
+            day_at[chunk.positions] = chunk.day_of + chunk.days.start
+            output_at = np.zeros(chunk.size, np.int32)
+            output_at[chunk.positions] = np.arange(len(active))
+            grad = sums_grad.index_select(0, torch.as_tensor(day_at, device=device))
+            grad *= active.index_select(0, torch.as_tensor(output_at, device=device))
             # A row of the table collects from the outputs that had its token under its tap.
             by_token = chunk.positions[chunk.tokens.argsort(kind="stable")]
-            readers = torch.as_tensor(output_at.take(by_token + shifts).ravel(), device=device)
+            readers = torch.as_tensor((by_token + shifts).ravel(), device=device)
             counts = np.tile(np.bincount(chunk.tokens, minlength=types).astype(np.int32), taps)
             table_grad += _sum_rows(grad, readers, counts.cumsum(dtype=np.int32) - counts)
         return table_grad.view(ctx.shape), None, None
