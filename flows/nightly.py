@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 from prefect.events import emit_event
 
+from flows.options.common import user_path
 from flows.options.tables import NightlyOptions
 from flows.runtime.command import command
 from flows.runtime.delivery import Delivered
@@ -17,13 +18,14 @@ from flows.tracking import Mirror
 from msdmt.forecast.nights import Night, changes, load_nights, save_night
 from msdmt.report.nights import describe, nights_section
 from msdmt.report.page import Section
-from msdmt.simulate.world import World
+from msdmt.simulate.world import World, built_in_games
 from tasks.environment import home
 from tasks.stage import digest
 from tasks.tables import GameRecord
 
 ALERT = "msdmt.nightly.changed"
 _COMPARABLE = {"players", "days", "seeds", "split", "training_cutoffs", "network", "training"}
+_COMPARABLE |= {"rows", "baselines", "test_seed"}
 
 
 @command
@@ -51,7 +53,8 @@ def _history_folder(options: NightlyOptions, name: str) -> Path:
     game = options.load(name)
     settings = options.model_dump(include=_COMPARABLE, exclude_defaults=True)
     windows = {} if isinstance(game, World) else game.windows.model_dump(exclude_defaults=True)
-    key = digest([game.name, isinstance(game, World), settings, windows])[:8]
+    file = name if name in built_in_games() else user_path(Path(name)).resolve()
+    key = digest([file, settings, windows])[:8]
     return home() / "nightly" / (re.sub(r"\W+", "-", game.name)[:40] + f"-{key}")
 
 

@@ -1,9 +1,10 @@
 """Options that several commands share."""
 
+import glob
 import os
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, GetJsonSchemaHandler, NonNegativeInt, PositiveInt
 
@@ -69,6 +70,9 @@ class Options(Compute):
 
 
 class GameOptions(Options):
+    writes: ClassVar[tuple[str, ...]] = ("results.csv", "cohorts.csv", "trials.csv")
+    """The tables that the command may write under --out."""
+
     until: date | None = None
     """Read only game days before this date."""
     players: int | None = Field(None, ge=20)
@@ -109,11 +113,29 @@ class GameOptions(Options):
         for game in games:
             if isinstance(game, Game):
                 check_files(game)
+                self._spare(game)
             elif isinstance(self, Labelled):
                 self.check_simulated(game, self.until)
         sized = any(value is not None for value in (self.players, self.days, self.world_seed))
         if sized and not any(isinstance(game, World) for game in games):
             raise InputError("--players, --days and --world-seed are for simulated games only.")
+
+    def _spare(self, game: Game) -> None:
+        """Results must neither replace the game's files nor be read as more of them."""
+        from msdmt.data.reading import input_files
+
+        if not self.out:
+            return
+        out = self.out.resolve()
+        inputs = [file.resolve() for file in input_files(game)]
+        patterns = [os.path.normpath(table.path) for table in game.tables.values()]
+        for name in self.writes:
+            replaced = any(file.match(f"{glob.escape(str(out))}/{name}") for file in inputs)
+            if replaced or any((out / name).match(pattern) for pattern in patterns):
+                raise InputError(
+                    f"{out / name} would be both a result and one of {game.name}'s own files. "
+                    "Choose another --out."
+                )
 
 
 class OneGame(GameOptions):

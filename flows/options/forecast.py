@@ -11,6 +11,8 @@ from msdmt.model.settings import NetworkSettings, TrainingSettings
 
 
 class TrainOptions(OneGame, Labelled):
+    writes = ()
+
     seed: NonNegativeInt = 0
     """Draws the validation players and the starting weights."""
     most_cutoffs: int = Field(12, ge=1, le=52)
@@ -20,17 +22,19 @@ class TrainOptions(OneGame, Labelled):
     network: NetworkSettings = Field(default_factory=NetworkSettings)
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     test_seed: NonNegativeInt | None = None
-    """If the test splits by player, hold out the same players as the `tune` that set this."""
+    """Test only on the players whom the `tune` that set this held out."""
 
     def check(self) -> None:
-        from msdmt.forecast import store
+        from msdmt.forecast.card import require_room
 
         super().check()
         if self.out:
-            store.require_replaceable(self.out / store.FOLDER)
+            require_room(self.out, self.subject)
 
 
 class ScoreOptions(OneGame):
+    writes = ("scores.csv", "scores.parquet", "lapsed.csv", "history/*.parquet")
+
     model: UserPath
     """The folder that `train` wrote."""
     cutoff: date | None = None
@@ -40,11 +44,14 @@ class ScoreOptions(OneGame):
 
     def check(self) -> None:
         from msdmt.forecast.card import Card
+        from msdmt.forecast.hindsight import require_own  # loads Polars
 
         super().check()
         card = Card.load(self.model)
         if isinstance(game := self.load(self.game), Game):
             card.require_game(game)
+        if self.out:
+            require_own(self.out, game.name)
         if cutoff := self.cutoff or self.until:
             card.require_cutoff(cutoff)
         if self.profiles:

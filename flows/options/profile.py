@@ -9,6 +9,8 @@ from msdmt.profiles.starter import edited_in
 
 
 class ProfileOptions(OneGame, ProfileSettings):
+    writes = ("patterns.csv", "profiles.csv", "migration.csv")
+
     designers: UserPath | None = None
     """The designers' file. Default: the one under --out, once it has been edited."""
     model: UserPath | None = None

@@ -1,6 +1,7 @@
 """The Prefect server that a command talks to: the user's, the one being served, or its own."""
 
 import os
+import re
 import secrets
 import socket
 import subprocess
@@ -112,7 +113,12 @@ def _child(port: int, ui: bool) -> Iterator[str]:
         ) from None
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
     _point_at(url)
+    # Whatever the shell says, our server must not migrate or vacuum the user's own database.
+    inherited = {k: v for k, v in os.environ.items() if not re.match(r"PREFECT_.*DATABASE", k)}
+    inherited.pop("PREFECT_PROFILE", None)
     settings = {
+        "PREFECT_HOME": str(_folder()),
+        "PREFECT_PROFILES_PATH": str(_folder() / "profiles.toml"),
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
         "PREFECT_SERVER_API_AUTH_STRING": os.environ["PREFECT_API_AUTH_STRING"],
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": url.removesuffix("/api"),
@@ -136,7 +142,7 @@ def _child(port: int, ui: bool) -> Iterator[str]:
             stdout=log,
             stderr=log,
             cwd=_folder(),
-            env=defaults | dict(os.environ) | settings,
+            env=defaults | inherited | settings,
             pass_fds=[listener.fileno()],
             start_new_session=True,  # so that it can record the end of a run stopped by Ctrl-C
         )

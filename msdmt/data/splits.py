@@ -22,16 +22,21 @@ class Split(Settings):
         """Mask of the players of whom training sees nothing, at any cutoff."""
         if self.by == "time":
             return np.zeros(len(players), bool)
-        seed = self.seed if self.test_seed is None else self.test_seed
-        return _draw(players, f"test {seed}") < TEST_SHARE
+        return self._fifth(players)
 
     def tested(self, players: Sequence[str]) -> np.ndarray:
         """Mask of the players who are scored at the test cutoff."""
-        return np.ones(len(players), bool) if self.by == "time" else self.held_out(players)
+        # A tuning study has seen the others' labels, whatever this split trains on.
+        everyone = self.by == "time" and self.test_seed is None
+        return np.ones(len(players), bool) if everyone else self._fifth(players)
 
     def validating(self, players: Sequence[str]) -> np.ndarray:
         """Mask of the validation players, among those not held out."""
         return _draw(players, f"validation {self.seed}") < VALIDATION_SHARE
+
+    def _fifth(self, players: Sequence[str]) -> np.ndarray:
+        seed = self.seed if self.test_seed is None else self.test_seed
+        return _draw(players, f"test {seed}") < TEST_SHARE
 
 
 def _draw(players: Sequence[str], purpose: str) -> np.ndarray:

@@ -74,6 +74,8 @@ def resample(
     }
     if not scored:
         return {}
+    most = max(map(len, scored.values()))  # a mean over other seeds is not comparable
+    scored = {name: seeds for name, seeds in scored.items() if len(seeds) == most}
     players = pl.concat(ids for seeds in scored.values() for ids, _ in seeds).unique().sort()
     numbered = pl.Enum(players)
     pulls = np.zeros((len(players), len(scored)), np.float32)

@@ -1,5 +1,6 @@
 """What a model was trained on, and so which logs and cutoffs it can score."""
 
+from contextlib import suppress
 from datetime import date, time, timedelta
 from pathlib import Path
 from typing import Self
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 
 from msdmt.data.game import Game
 from msdmt.errors import InputError
-from msdmt.forecast.store import read_files
+from msdmt.forecast.store import FOLDER, read_files, require_replaceable
 
 FILE = "card.json"
 _ENOUGH_PERIODS = 8
@@ -106,3 +107,13 @@ class Card(BaseModel):
             f"The model of {self.game!r} does not fit these logs: {cause}. "
             f"{remedy}, or train a new model."
         )
+
+
+def require_room(out: Path, game: str) -> None:
+    """A new model replaces an older one of the same game, and nothing else."""
+    require_replaceable(out / FOLDER)
+    owner = game
+    with suppress(InputError):
+        owner = Card.load(out / FOLDER).game
+    if owner != game:
+        raise InputError(f"{out} holds the model of {owner!r}. Give {game!r} its own --out.")

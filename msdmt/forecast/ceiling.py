@@ -4,14 +4,20 @@ from datetime import date
 
 import polars as pl
 
+from msdmt.data.game import Game
+from msdmt.data.read.formats import find
 from msdmt.data.splits import Split
 from msdmt.forecast.fit import Fit
+from msdmt.simulate.world import WINDOWS
 
 
-def truth_at(files: str, cutoff: date, labels: pl.DataFrame) -> pl.DataFrame | None:
+def truth_at(game: Game, cutoff: date, labels: pl.DataFrame) -> pl.DataFrame | None:
     """`labels` beside their true expectations, if those were stored for this cohort."""
+    files = find(game.truth) if game.truth else []
+    if not files or game.windows.label != WINDOWS["label"]:
+        return None
     truth = (
-        pl.scan_parquet(files)
+        pl.scan_parquet(files, glob=False)
         .filter(pl.col("cutoff") == cutoff)
         .select(pl.col("player").cast(pl.String), "churn_probability", "expected_payment")
         .collect()

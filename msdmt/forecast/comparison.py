@@ -42,7 +42,7 @@ class Comparison:
         outcomes: Sequence[Outcome],
     ) -> Self:
         game, labels = logs.game, period[1]
-        if game.truth and (truth := truth_at(game.truth, cutoff, labels)) is not None:
+        if (truth := truth_at(game, cutoff, labels)) is not None:
             fits = {split.seed: ceiling(truth, split) for split in splits}
             outcomes = [*outcomes, Outcome(CEILING, "truth", fits)]
         cohort = cohort_summary(game, cutoff, labels)

@@ -1,6 +1,7 @@
 """The record of one method on one split, from which every table is computed."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -49,3 +50,10 @@ def beside(
 def validation_loss(curves: Curves) -> float:
     """At the epoch kept, summed over the networks."""
     return sum(min(epoch[2] for epoch in curve) for curve in curves.values())
+
+
+def pooled(fits: Iterable[Fit], predicted: str) -> pl.DataFrame | None:
+    """The test players of the seeds that predict this. One with no payer to learn from does not."""
+    columns = ["player", "churned", "payment", predicted]
+    tables = [fit.test.select(columns) for fit in fits if predicted in fit.test]
+    return pl.concat(tables) if tables else None

@@ -1,6 +1,7 @@
 """Each day's scores, kept until their label window ends and they can be judged."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -31,6 +32,16 @@ def keep(table: pl.DataFrame, logs: Logs, cutoff: date, out: Path) -> None:
 def kept(out: Path) -> list[Path]:
     """Newest first."""
     return sorted((out / FOLDER).glob("[0-9][0-9][0-9][0-9]-??-??.parquet"), reverse=True)
+
+
+def require_own(out: Path, game: str) -> None:
+    """Another game's scores must not be written over."""
+    for file in kept(out)[:1]:
+        owner = game
+        with suppress(pl.exceptions.PolarsError), file.open("rb") as opened:
+            owner = pl.read_parquet_metadata(opened).get("game", "another game")
+        if owner != game:
+            raise InputError(f"{out} holds the scores of {owner!r}. Give {game!r} its own --out.")
 
 
 def judge(files: Iterable[Path], logs: Logs) -> tuple[list[Judged], list[str]]:

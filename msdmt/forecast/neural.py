@@ -3,6 +3,7 @@
 Started from nothing, a network overfits within an epoch or two and ends behind the linear model.
 """
 
+import math
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -22,8 +23,8 @@ from msdmt.model.training import Epoch, Examples, predict, train
 
 SOURCES = Sources(portrait="lstm")
 _INPUTS = 48
-_TRAINING = {"epochs": 20, "patience": 2, "batch_size": 512}
-"""Several cutoffs make an epoch long. What the user changes is laid over these."""
+_TRAINING = {"epochs": 0.5, "patience": 0.5, "batch_size": 4}
+"""Several cutoffs make an epoch long, so these settings are scaled."""
 _SIGMAS = (0.1, 2.0)  # an unbounded sigma gives infinite means
 
 
@@ -74,8 +75,8 @@ class Neural:
         labels = lessons.labels.select("churned", "payment").fill_null(0).to_numpy()
         targets = np.c_[labels, linear.outputs(scaled)].astype(np.float32)
         examples = Examples(_as_snapshot(scaled[:, inputs]), targets, lessons.validation)
-        changed = settings.training.model_dump(exclude_defaults=True)
-        training = settings.training.model_copy(update=_TRAINING | changed)
+        resized = {k: math.ceil(by * getattr(settings.training, k)) for k, by in _TRAINING.items()}
+        training = settings.training.model_copy(update=resized)
         network, curve = train(
             examples, SOURCES, ThreeGroups(), settings.network, training, seed, device
         )

@@ -8,15 +8,16 @@ from statistics import fmean, variance
 from typing import Literal, Self
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel
 from scipy.special import stdtrit
 
 from msdmt.files import aside
 from msdmt.forecast.comparison import CEILING, Comparison
+from msdmt.forecast.fit import pooled
 from msdmt.forecast.results import Outcome
 
-WATCHED = ("auc", "log_rmse")  # RMSE in money jumps with every whale
+# Each with the prediction that it scores. RMSE in money would jump with every whale.
+WATCHED = {"auc": "churn_probability", "log_rmse": "expected_payment"}
 RECENT = 28
 FALSE_ALARMS = 0.01
 """The chance of any alert on an ordinary night."""
@@ -105,8 +106,9 @@ def save_night(night: Night, folder: Path) -> None:
 
 def _noise(outcome: Outcome, metric: str) -> float:
     values = outcome.values(metric)
-    tests = [fit.test for fit in outcome.fits.values()]
-    everyone = pl.concat(tests).unique("player", keep="first", maintain_order=True)
+    tested = pooled(outcome.fits.values(), WATCHED[metric])
+    assert tested is not None  # or there would be no score
+    everyone = tested.unique("player", keep="first", maintain_order=True)
     score = fmean(values)
     if metric == "auc":  # Hanley and McNeil, 1982
         churners = int(everyone["churned"].sum())

@@ -63,6 +63,8 @@ def results_table(game: str, simulated: bool, outcomes: Sequence[Outcome]) -> pl
             values = outcome.values(metric)
             if values or metric in PAPER_METRICS:
                 note = outcome.note or (None if values else _why_not(outcome, metric))
+                if not note and len(values) < len(outcome.fits):
+                    note = "some seeds have too few churners or payers, and are left out"
                 about = (simulated, outcome.table, outcome.sources or None, note)
                 rows.append(
                     (game, outcome.method, metric, *mean_and_error(values), len(values), *about)

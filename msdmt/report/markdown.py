@@ -20,6 +20,8 @@ def _block(block: Block) -> str:
         return "\n".join(f"- {escape(line)}" for line in block.lines)
     if isinstance(block, Chart):
         return f"![]({block.image})\n\n{escape(block.caption)}"
+    if isinstance(block, Table) and block.private:
+        return f"**{escape(block.title)}** names players, so it is in the report file alone."
     if isinstance(block, Table):
         sides = [":--" if i < block.labels else "--:" for i in range(len(block.columns))]
         rows = [map(escape, block.columns), sides, *(map(escape, row) for row in block.rows)]

@@ -41,6 +41,8 @@ class Table(BaseModel):
     note: str = ""
     main: bool = False
     """Also printed in the terminal."""
+    private: bool = False
+    """Names players, so it stays out of artifacts, which may go to another's server."""
 
 
 class Chart(BaseModel):

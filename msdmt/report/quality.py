@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from msdmt.forecast.fit import Fit
+from msdmt.forecast.fit import Fit, pooled
 from msdmt.forecast.metrics import METRICS, deciles, measure_table
 from msdmt.report.charts import COLOURS, chart
 from msdmt.report.numbers import MISSING, metric
@@ -19,12 +19,15 @@ _SHOWN = ("auc", "pr_auc", "calibration_error", "top_precision", "rmse", "gini",
 def quality(game: str, fits: Mapping[str, Sequence[Fit]]) -> list[Block]:
     """`fits` holds a fit per seed for a few methods."""
     tests = {name: [fit.test for fit in own] for name, own in fits.items() if own}
-    pooled = {name: pl.concat(tables) for name, tables in tests.items()}
-    churn = {name: table for name, table in pooled.items() if "churn_probability" in table}
+    churn = {
+        name: table
+        for name, own in fits.items()
+        if (table := pooled(own, "churn_probability")) is not None
+    }
     payment = {
         name: table
-        for name, table in pooled.items()
-        if "expected_payment" in table and (table["payment"] > 0).any()
+        for name, own in fits.items()
+        if (table := pooled(own, "expected_payment")) is not None and (table["payment"] > 0).any()
     }
     colours = {name: COLOURS[number % len(COLOURS)] for number, name in enumerate(tests)}
     blocks: list[Block] = []

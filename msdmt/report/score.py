@@ -143,6 +143,7 @@ def _payers(logs: Logs, scores: Scores) -> Iterator[Block]:
         shown = at_risk.select("player_id", "churn_reasons", "spend", "churn_probability")
         yield Table(
             title="Payers most at risk",
+            private=True,
             columns=["Player", "What goes with a higher or lower risk", spend, "Chance of churn"],
             rows=[[*words, money(paid), f"{p:.0%}"] for *words, paid, p in shown.rows()[:_LISTED]],
             labels=2,
@@ -151,6 +152,7 @@ def _payers(logs: Logs, scores: Scores) -> Iterator[Block]:
     if len(lapsed := scores.lapsed):
         yield Table(
             title="Payers who have already lapsed",
+            private=True,
             columns=["Player", spend, "Last active"],
             rows=[[who, money(paid), str(day or "")] for who, paid, day in lapsed.rows()[:_LISTED]],
             note=f"{len(lapsed):,} recent payers, who spent {money(float(lapsed['spend'].sum()))}, "

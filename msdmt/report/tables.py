@@ -98,10 +98,11 @@ def score_table(
     ]
     bold = []
     for column, metric in enumerate(metrics, start=len(labels)):
+        runs = max(len(outcome.values(metric)) for outcome in outcomes)
         means = {
             row: mean
             for row, outcome in enumerate(outcomes)
-            if outcome.table != CEILING
+            if outcome.table != CEILING and len(outcome.values(metric)) == runs
             if (mean := mean_and_error(outcome.values(metric))[0]) is not None
         }
         if len(set(means.values())) > 1 and (more_is_better := METRICS[metric][1]) is not None:
@@ -139,7 +140,8 @@ def protocol(game: Comparison) -> str:
     text += f" in the next {game.game.windows.label} days. "
     if game.earlier_cutoffs:
         days = ", ".join(map(str, sorted(game.earlier_cutoffs)))
-        text += f"All of them are tested; the paper's rows train at {days}. "
+        who = "All of them" if game.splits[0].test_seed is None else "Those unseen in tuning"
+        text += f"{who} are tested; the paper's rows train at {days}. "
     else:
         text += f"{TEST_SHARE:.0%} of them are tested and take no part in training. "
     text += (

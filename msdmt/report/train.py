@@ -73,9 +73,11 @@ def _protocol(logs: Logs, trial: Trial, fit: Fit) -> Text:
         outcome += f" and {(paid > 0).sum():,} paid {money(paid.sum())} in all"
     outcome += f" in the next {days} days."
     if trial.split.by == "time":
+        unseen = " whom tuning did not see" * (trial.split.test_seed is not None)
         return Text(
             text=f"Backtest in time: trained at {_span(trial.training)}, on labels that end by "
-            f"{trial.cutoff}, and tested on all {len(test):,} players of {trial.cutoff}. {outcome}"
+            f"{trial.cutoff}, and tested on all {len(test):,} players of {trial.cutoff}{unseen}. "
+            + outcome
         )
     return Text(
         text=f"The logs are too short for a backtest in time, so the test splits by player: "
@@ -88,7 +90,7 @@ def _protocol(logs: Logs, trial: Trial, fit: Fit) -> Text:
 def _results(logs: Logs, trial: Trial, fits: Mapping[str, Fit]) -> Iterator[Block]:
     scores = {name: measure(fit) for name, fit in fits.items()}
     labels = fits[SHIPPED].test.select("player", "churned", "payment")
-    truth = truth_at(logs.game.truth, trial.cutoff, labels) if logs.game.truth else None
+    truth = truth_at(logs.game, trial.cutoff, labels)
     if truth is not None and trial.split.by == "time":
         scores["truth (the ceiling)"] = measure(ceiling(truth, trial.split))
     for task, names in _METRICS.items():

@@ -22,6 +22,7 @@ from msdmt.report.page import Block, Bullets, Text
 from msdmt.settings import CONFIGS, Settings, parse, read_yaml
 
 Fits = Mapping[str, Sequence[Fit]]
+_SEEDS = 5  # with more, hardly a player would be left who is never tested
 _NOTHING = "adds nothing measurable"
 
 
@@ -83,7 +84,7 @@ def verdict(game: str, fits: Fits, given: str | None = None) -> list[Block]:
     A `given` method is judged in place of the one that validation players would choose.
     """
     seeds = max(map(len, fits.values()), default=0)
-    whole = {name: own for name, own in fits.items() if own and len(own) == seeds}
+    whole = {name: own[:_SEEDS] for name, own in fits.items() if own and len(own) == seeds}
     validation = _shared_validation(whole)
     scores = {task: task.tested(whole) for task in _TASKS}
     blocks: list[Block] = []
@@ -192,11 +193,18 @@ def _effect(gaps: dict[_Task, Interval]) -> str:
 
 
 def _shared_validation(fits: Fits) -> dict[str, list[pl.DataFrame]]:
-    """Each seed's validation players whom all methods have, at the newest cutoff of each."""
+    """Each seed's validation players whom all methods have, at the newest cutoff of each.
+
+    A split by players tests in one seed some who validate in another. They get no say.
+    """
     shared: dict[str, list[pl.DataFrame]] = {name: [] for name in fits}
+    tests = [fit.test for own in list(fits.values())[:1] for fit in own]
+    tested = {player for table in tests for player in table["player"].to_list()}
     for seed in zip(*fits.values(), strict=True):
         tables = [fit.validation.unique("player", keep="first") for fit in seed]
         common = set.intersection(*(set(table["player"].to_list()) for table in tables))
+        if common.isdisjoint(seed[0].test["player"].to_list()):  # else the split is by time
+            common -= tested
         ids = pl.Series(list(common), dtype=pl.String).implode()
         for name, table in zip(fits, tables, strict=True):
             shared[name].append(table.filter(pl.col("player").is_in(ids)).sort("player"))

@@ -11,7 +11,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from msdmt.errors import InputError
-from msdmt.settings import read_yaml, write_yaml
+from msdmt.settings import write_yaml
 from msdmt.simulate.events import event_blocks, payments_table
 from msdmt.simulate.history import live
 from msdmt.simulate.portrait import portrait_table
@@ -23,11 +23,12 @@ from msdmt.simulate.truth import truth_table
 from msdmt.simulate.world import DAY_START, TABLES, WINDOWS, World
 
 IDS_PER_SERVER = 1_000_000
+_MARK = "# Simulated by MSDMT. Simulating into this folder again replaces it.\n"
 
 
 def simulate(world: World, folder: Path) -> Path:
     """Write the whole game under `folder`, and return the path of its game.yaml."""
-    _make_room(world, Path(folder))
+    make_room(world, Path(folder))
     for index in range(world.shards):
         write_shard(world, index, folder)
     return write_game(world, folder)
@@ -74,18 +75,22 @@ def write_game(world: World, folder: Path) -> Path:
     path = Path(folder, "game.yaml")
     path.parent.mkdir(parents=True, exist_ok=True)
     write_yaml(game, path)
+    path.write_bytes(_MARK.encode() + path.read_bytes())
     return path
 
 
-def _make_room(world: World, folder: Path) -> None:
+def make_room(world: World, folder: Path) -> None:
     """Clear an earlier simulation, whose other servers would join this one. Touch nothing else."""
     game, tables = folder / "game.yaml", [folder / name for name in (*TABLES, *world.relations)]
-    if game.is_file() and read_yaml(game).get("simulated"):
-        for table in tables:
-            for shard in table.glob("[0-9]*.parquet"):
-                shard.unlink()
-    elif taken := [path for path in (game, *tables) if path.exists()]:
+    ours = game.is_file() and game.read_bytes().startswith(_MARK.encode())
+    if not ours and (taken := [path for path in (game, *tables) if path.exists()]):
         raise InputError(f"{taken[0]} is in the way. Simulate into a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    game.write_text(_MARK)  # until the logs are whole, the folder is ours but describes nothing
+    for table in tables:
+        for shard in table.glob("*.parquet"):
+            if shard.stem.isdigit():
+                shard.unlink()
 
 
 def _tables(world: World, index: int) -> Iterator[tuple[str, pl.DataFrame | pl.LazyFrame]]:

@@ -41,7 +41,7 @@ def ours(name, logs, cutoff, split):
 
 def compare(logs, split, methods):
     cutoff, relations = labelled_cutoff(logs), list(logs.game.relations)
-    truth = ceiling(truth_at(logs.game.truth, cutoff, labels_at(logs, cutoff)), split)
+    truth = ceiling(truth_at(logs.game, cutoff, labels_at(logs, cutoff)), split)
     fitters = {name: partial(ours, name, logs, cutoff, split) for name in METHODS}
     relation = "friend" if "friend" in relations else relations[0]
     fitters |= {

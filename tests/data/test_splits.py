@@ -20,3 +20,8 @@ def test_a_test_seed_fixes_the_test_players_alone():
     pinned, study = Split(seed=1, test_seed=0), Split(seed=0)
     assert (pinned.tested(PLAYERS) == study.tested(PLAYERS)).all()
     assert (pinned.validating(PLAYERS) != study.validating(PLAYERS)).any()
+
+
+def test_a_backtest_after_tuning_tests_only_whom_the_study_held_out():
+    assert Split(by="time").tested(PLAYERS).all()
+    assert (Split(by="time", test_seed=3).tested(PLAYERS) == Split(seed=3).tested(PLAYERS)).all()

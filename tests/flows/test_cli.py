@@ -17,7 +17,8 @@ def refusal(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MSDMT_HOME", str(tmp_path / "home"))
     days = [f"p{n},2024-03-{day:02} 12:00" for n in range(9) for day in range(1, 20)]
-    (tmp_path / "events.csv").write_text("\n".join(["who,at", *days]))
+    for name in ("events.csv", "profiles.csv"):
+        (tmp_path / name).write_text("\n".join(["who,at", *days]))
 
     def run(line, **files):
         for name, text in files.items():
@@ -54,6 +55,12 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("ablate game.yaml", {"game": EVENTS.replace("who", "uid")}, "uid"),
         ("ablate game.yaml --players 99", {"game": EVENTS}, "simulated games only"),
         ("simulate game.yaml", {"game": EVENTS}, "not a game to simulate"),
+        ("check game.yaml --out .", {"game": EVENTS.replace("events.csv", "'*.csv'")}, "own files"),
+        (
+            "profile game.yaml --out .",
+            {"game": EVENTS.replace("events.csv", "profiles.csv")},
+            "own files",
+        ),
         ("score act", {}, "--model is missing"),
         ("tune act --row lstm", {}, "Choose from: portrait_lstm"),
         ("tune game.yaml --row social", {"game": EVENTS}, "the game has no relations"),

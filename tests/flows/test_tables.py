@@ -108,7 +108,8 @@ def test_ablate_reuses_the_fits_of_compare_and_mirrors_none_twice(
 
 
 def test_a_command_shows_in_the_served_ui_with_its_tasks_and_artifacts(compared, shared_site):
-    run = shared_site.flow_runs("compare")[0]
+    runs = shared_site.flow_runs("compare")
+    [run] = [run for run in runs if run["parameters"]["options"]["out"] == str(compared[0])]
     assert run["name"].startswith("compare act 20") and run["state_type"] == "COMPLETED"
     artifacts = shared_site.artifacts(run)
     assert [each["data"] for each in artifacts if each["type"] == "progress"] == [100]
@@ -169,5 +170,5 @@ def test_simulate_writes_the_same_logs_as_the_library_and_spares_other_files(msd
         for d in (out, tmp_path / "plain")
     ]
     assert world.shards == 2 and files[0] == files[1]
-    refused = msdmt("simulate", "ccg", "--out", tmp_path, ok=False)
-    assert "Choose an empty --out" in refused.stderr
+    (tmp_path / "game.yaml").write_text("simulated: true")
+    assert "is in the way" in msdmt("simulate", "ccg", "--out", tmp_path, ok=False).stderr

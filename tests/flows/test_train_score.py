@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from msdmt.settings import read_yaml, write_yaml
 from tests.data.games import day, write_game
 from tests.forecast.toy import SOURCES, tables
 from tests.sites import BRIEF
@@ -25,3 +26,7 @@ def test_train_then_score_day_after_day(msdmt, tmp_path):
     assert pl.read_csv(out / "scores.csv")["cutoff"][0] == str(day(36))
     assert pl.read_parquet(out / "history" / f"{day(29)}.parquet").equals(first)
     assert "Earlier scores, against what happened" in (out / "report.html").read_text()
+
+    write_yaml(read_yaml(game) | {"name": "sequel"}, game)
+    assert "holds the model of" in msdmt("train", game, "--out", model, ok=False).stderr
+    assert "holds the scores of" in msdmt(*score, ok=False).stderr

@@ -32,3 +32,10 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
     written = pl.read_csv(tmp_path / "x.csv")
     assert written["player_id"].to_list() == ["'=1+1", "'@a", "' +1", "'-a", "-7", "007", "a=b"]
     assert written["score"].to_list() == [-1.5] * 7
+
+
+def test_lists_of_players_stay_out_of_markdown():
+    table = Table(title="At risk", columns=["Player"], rows=[["somebody"]], private=True)
+    section = Section(title="Payers", blocks=[table])
+    assert "somebody" not in to_markdown(section)
+    assert "somebody" in Page(title="", simulated=[], real=[], sections=[section]).html()

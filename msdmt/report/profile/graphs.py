@@ -119,11 +119,12 @@ def _drawing(
         )
         arrow.set(color=colour, lw=width, ls=style, joinstyle="miter", capstyle="butt")
         axes.add_artist(arrow)
-    for node, (x, y) in at.items():
+    for place, (node, (x, y)) in enumerate(at.items()):
         axes.scatter(x, y, (2 * radius[node]) ** 2, COLOURS[0], zorder=3, lw=0)
         away = radius[node] + 9
         side = "center" if abs(x) < 0.45 else "left" if x > 0 else "right"
-        offset = (away * x, away * y * 1.15)
+        stagger = 10 * (side == "center") * (place % 2)  # neighbours there share a line
+        offset = (away * x, (away * 1.15 + stagger) * y)
         axes.annotate(
             fit(node, 22, lines=2), (x, y), offset, textcoords="offset points", ha=side, va="center"
         )

@@ -1,0 +1,64 @@
+from datetime import UTC, datetime
+
+import numpy as np
+import polars as pl
+import pytest
+
+from msdmt.data.cutoffs import labelled_cutoff
+from msdmt.data.features import snapshot_at
+from msdmt.data.game import Windows
+from msdmt.data.labels import labels_at
+from msdmt.data.reading import read_logs
+from msdmt.data.splits import Split
+from msdmt.forecast.ceiling import truth_at
+from msdmt.forecast.comparison import Comparison
+from msdmt.forecast.fit import Fit
+from msdmt.forecast.nights import Night
+from msdmt.forecast.results import Outcome
+from msdmt.report.tables import write_tables
+from msdmt.report.verdict import verdict
+
+
+@pytest.fixture(scope="module")
+def game(small_game):
+    logs = read_logs(small_game)
+    cutoff = labelled_cutoff(logs)
+    return logs, cutoff, labels_at(logs, cutoff)
+
+
+def test_a_seed_that_could_not_learn_payment_is_left_out_and_said_to_be(game, tmp_path):
+    logs, cutoff, labels = game
+    churn = labels.with_columns(churn_probability=np.linspace(0, 1, len(labels)))
+    both = churn.with_columns(expected_payment=1.0)
+    fits = {seed: Fit(table[:99], table[99:], "all") for seed, table in enumerate([churn, both])}
+    period, splits = (snapshot_at(logs, cutoff), labels), [Split(seed=0), Split(seed=1)]
+    comparison = Comparison.of(
+        logs, cutoff, [], period, splits, [Outcome("methods", "msdmt_multi", fits)]
+    )
+    write_tables([comparison], {}, tmp_path)
+    row = pl.read_csv(tmp_path / "results.csv").filter(method="msdmt_multi", metric="rmse")
+    assert row["runs"].item() == 1 and row["note"].item() in (tmp_path / "report.html").read_text()
+    assert Night.of(comparison, datetime.now(UTC)).mean("msdmt_multi", "log_rmse") > 0
+
+
+def test_there_is_no_ceiling_for_other_windows_or_without_its_files(game):
+    logs, cutoff, labels = game
+    assert len(truth_at(logs.game, cutoff, labels)) == len(labels)
+    for change in ({"windows": Windows(label=14)}, {"truth": "gone/*.parquet"}):
+        assert truth_at(logs.game.model_copy(update=change), cutoff, labels) is None
+
+
+def test_players_whom_any_seed_tests_have_no_say_in_the_choice():
+    players = [f"p{number}" for number in range(4000)]
+    churned, splits = np.arange(4000) % 2 == 0, [Split(seed=seed) for seed in range(5)]
+    ever_tested = np.any([split.tested(players) for split in splits], axis=0)
+
+    def fits(right):
+        chance = np.where(right, churned, 0.5)
+        table = pl.DataFrame({"player": players, "churned": churned, "churn_probability": chance})
+        table = table.with_columns(payment=0.0)
+        parts = [(s.validating(players) & ~s.tested(players), s.tested(players)) for s in splits]
+        return [Fit(table.filter(own), table.filter(tested), "") for own, tested in parts]
+
+    methods = {"peeks": fits(ever_tested), "honest": fits(~ever_tested)}
+    assert "use honest" in verdict("game", methods)[0].text
