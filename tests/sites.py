@@ -65,6 +65,8 @@ class Site:
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
+                # A suite that runs in the background would pass on its deafness to Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         process.log = log
         self.started.append(process)
