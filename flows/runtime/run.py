@@ -39,7 +39,7 @@ class Job:
 
     def failure(self) -> str | None:
         """Wait, and say what went wrong if anything did."""
-        error = self.outcome.result()
+        error = _wait(self.outcome)
         return None if error is None else f"{self.label}: {type(error).__name__}: {error}"
 
     def result(self) -> Path:
@@ -48,6 +48,14 @@ class Job:
             error = self.outcome.result()
             raise error if isinstance(error, InputError) else StepFailed([failure]) from error
         return self.folder
+
+
+def _wait(future: Future[T]) -> T:
+    # Polars sets Ctrl-C to resume system calls, so a wait with no timeout would never hear it.
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(timeout=0.2)
+    return future.result()
 
 
 @task(cache_policy=NO_CACHE, persist_result=False)
@@ -107,7 +115,7 @@ class Run:
         threads = ThreadPoolExecutor(max(1, len(branches)))
         try:
             futures = [threads.submit(copy_context().run, branch) for branch in branches]
-            return [future.result() for future in futures]
+            return [_wait(future) for future in futures]
         finally:
             threads.shutdown(wait=False)
 
