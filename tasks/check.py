@@ -3,9 +3,8 @@
 from datetime import date
 from pathlib import Path
 
-from msdmt.report.check import write_check
-
 from msdmt.data.logs import Logs
+from msdmt.report.check import write_check
 from tasks.stage import stage
 
 
