@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from inspect import Parameter as Argument
 from inspect import Signature
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,6 +24,8 @@ _POSITIONAL = {"game": str | None, "games": list[str] | None}
 
 def main() -> None:
     collect_rarely()
+    if isinstance(sys.stdout, TextIOWrapper):  # an ASCII terminal must not fail a finished run
+        sys.stdout.reconfigure(errors="replace")
     try:
         _app(sys.argv[1:2])(sys.argv[1:], print_error=False, exit_on_error=False)
     except CycloptsError as error:
