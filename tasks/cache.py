@@ -60,9 +60,9 @@ def prune(keep_bytes: float) -> int:
     with FileLock(cache_root() / "locks" / "prune"):
         entries = [*_by_age("data"), *_by_age("fits")]
         sizes = [size_of(entry) for entry in entries]
-        freed, busy_since = 0, _busy_since()
+        freed, excess, busy_since = 0, sum(sizes) - keep_bytes, _busy_since()
         for entry, size in zip(entries, sizes, strict=True):
-            wanted = sum(sizes) - freed > keep_bytes or entry.name.startswith(ASIDE)
+            wanted = freed < excess or entry.name.startswith(ASIDE)
             if wanted and _modified(entry) < busy_since:
                 # Renamed first, since a half-deleted folder would pass for finished.
                 remove(entry.rename(entry.with_name(f"{ASIDE}old-{os.urandom(4).hex()}")))
