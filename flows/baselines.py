@@ -18,8 +18,7 @@ def fit_ours(subject: Subject, names: list[str], seed: int) -> dict[str, Job]:
     options = subject.options
     logs = Logs.load(subject.logs)
     trial = Trial.of(logs, subject.cutoff, subject.split(seed), options.most_cutoffs)
-    settings = Hyperparameters(network=options.network, training=options.training)
-    return fit_methods(subject.run, subject.logs, trial, names, settings)
+    return fit_methods(subject.run, subject.logs, trial, names, options.hyperparameters)
 
 
 def fit_methods(

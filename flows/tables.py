@@ -12,7 +12,6 @@ from flows.runtime.run import Job, Run
 from flows.subject import Subject
 from flows.tracking import Mirror
 from msdmt.forecast.rows import PAPER, known_rows, table_rows
-from msdmt.model.space import Hyperparameters
 from msdmt.report.page import Section
 from tasks.tables import GameRecord, RowRecord, tables_report
 
@@ -35,7 +34,7 @@ def fill(run: Run, options: TableOptions, mirror: Mirror) -> Filled:
         _record(subject, options, finished[number * options.seeds :][: options.seeds])
         for number, subject in enumerate(subjects)
     ]
-    how = Hyperparameters(network=options.network, training=options.training).flat()
+    how = options.hyperparameters.flat()
     report = run.here(tables_report, f"{options.subject}: report", games=games, how=how)
     mirror.tables(report, options.subject)
     jobs = [job for fits in finished for job in fits.values()]

@@ -13,7 +13,6 @@ from msdmt.data.splits import Split
 from msdmt.forecast import store
 from msdmt.forecast.backtest import Plan
 from msdmt.forecast.rows import known_rows
-from msdmt.model.space import Hyperparameters
 from tasks import forecast
 
 
@@ -22,7 +21,7 @@ def trained(run: Run, options: TrainOptions) -> Path:
     logs, name = logs_of(run, options.game, options), options.subject
     split = Split(seed=options.seed, test_seed=options.test_seed)
     plan = Plan.of(Logs.load(logs), options.cutoff, split, options.most_cutoffs)
-    settings = Hyperparameters(network=options.network, training=options.training)
+    settings = options.hyperparameters
     sheets = dict(zip(plan.cutoffs, sheets_at(run, logs, plan.cutoffs), strict=True))
     final = run.submit(
         forecast.model,

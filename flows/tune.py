@@ -32,7 +32,7 @@ def tuned(run: Run, options: TuneOptions, mirror: Mirror) -> Path:
     [subject] = Subject.prepare(run, [options.game], options)
     row, seed = find_row(options.row, subject.relations), options.seed
     recipe = subject.recipe(row, seed)
-    base = Hyperparameters(network=options.network, training=options.training)
+    base = options.hyperparameters
     if not (space := used_by(options.load_space(), recipe.sources)):
         raise InputError(f"The space has no setting that {options.row} uses. Add one.")
     data = [tuning.content_of(period) for period in (subject.test, *subject.earlier)]

@@ -10,6 +10,8 @@ from pydantic import AfterValidator, Field, GetJsonSchemaHandler, NonNegativeInt
 
 from msdmt.data.game import Game, Windows, load_game
 from msdmt.errors import InputError
+from msdmt.model.settings import NetworkSettings, TrainingSettings
+from msdmt.model.space import Hyperparameters
 from msdmt.settings import Settings
 from msdmt.simulate.world import World, built_in_games, is_world, load_world
 
@@ -159,6 +161,21 @@ class Labelled(Settings):
                 f"{world.name} has no complete label window there. Its logs start on "
                 f"{world.first_day}, and the last usable cutoff is {last}."
             )
+
+
+class Learning(GameOptions, Labelled):
+    """What every command that fits shares, and so what a study's best.yaml may hold."""
+
+    most_cutoffs: int = Field(12, ge=1, le=52)
+    """The most cutoffs that our own methods learn from. A large game uses fewer."""
+    test_seed: NonNegativeInt | None = None
+    """Test on the same players for every seed. `tune` sets it, as it has seen all the others."""
+    network: NetworkSettings = Field(default_factory=NetworkSettings)
+    training: TrainingSettings = Field(default_factory=TrainingSettings)
+
+    @property
+    def hyperparameters(self) -> Hyperparameters:
+        return Hyperparameters(network=self.network, training=self.training)
 
 
 class Tracking(Settings):

@@ -3,26 +3,19 @@
 from datetime import date
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt
+from pydantic import NonNegativeInt
 
-from flows.options.common import Labelled, OneGame, UserPath
+from flows.options.common import Learning, OneGame, UserPath
 from msdmt.data.game import Game
-from msdmt.model.settings import NetworkSettings, TrainingSettings
 
 
-class TrainOptions(OneGame, Labelled):
+class TrainOptions(OneGame, Learning):
     writes = ()
 
     seed: NonNegativeInt = 0
     """Draws the validation players and the starting weights."""
-    most_cutoffs: int = Field(12, ge=1, le=52)
-    """The most cutoffs to learn from. A large game uses fewer."""
     split: Literal["time"] = "time"
     """The backtest is in time. If the logs are too short, it says so and splits by player."""
-    network: NetworkSettings = Field(default_factory=NetworkSettings)
-    training: TrainingSettings = Field(default_factory=TrainingSettings)
-    test_seed: NonNegativeInt | None = None
-    """Test only on the players whom the `tune` that set this held out."""
 
     def check(self) -> None:
         from msdmt.forecast.card import require_room

@@ -2,25 +2,18 @@
 
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field
 
-from flows.options.common import GameOptions, Labelled, Options, Tracking
+from flows.options.common import Learning, Options, Tracking
 from msdmt.errors import unknown
 from msdmt.forecast.rows import known_rows
-from msdmt.model.settings import NetworkSettings, TrainingSettings
 
 
-class Fitting(GameOptions, Labelled):
+class Fitting(Learning):
     split: Literal["players", "time"] = "players"
     """Test on a fifth of the players, as the paper does, or on a later cutoff than training saw."""
     training_cutoffs: int = Field(2, ge=1, le=52)
     """In a split by time, how many earlier cutoffs the paper's rows train on."""
-    most_cutoffs: int = Field(12, ge=1, le=52)
-    """The most cutoffs that our own rows learn from."""
-    test_seed: NonNegativeInt | None = None
-    """Hold out the same players for every seed. `tune` sets it, as it has seen all the others."""
-    network: NetworkSettings = Field(default_factory=NetworkSettings)
-    training: TrainingSettings = Field(default_factory=TrainingSettings)
     wandb: Tracking = Field(default_factory=Tracking)
 
     def check(self) -> None:
