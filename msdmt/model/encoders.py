@@ -5,8 +5,9 @@ import torch
 from torch import Tensor, nn
 
 from msdmt.model.inputs import Batch
-from msdmt.model.lookup import convolve_days
 from msdmt.model.settings import NetworkSettings
+
+_STREAM_STEP = 1 << 14  # cuDNN plans anew for each length, so lengths are rounded up
 
 
 def _tensor(array: np.ndarray, module: nn.Module) -> Tensor:
@@ -51,7 +52,23 @@ class DayCNN(nn.Module):
         self.convolution = nn.Conv1d(settings.embedding, self.width, settings.kernel)
 
     def forward(self, tokens: np.ndarray, lengths: np.ndarray) -> Tensor:
-        return convolve_days(self.embedding, self.convolution, tokens, lengths)
+        if self.embedding.weight.is_cpu:
+            from msdmt.model.lookup import look_up_days  # other networks need not load Numba
+
+            return look_up_days(self.embedding, self.convolution, tokens, lengths)
+        return self.packed(tokens, lengths)
+
+    def packed(self, tokens: np.ndarray, lengths: np.ndarray) -> Tensor:
+        """The form for a GPU: one stream of all the days, with gaps that no window spans."""
+        taps = self.convolution.kernel_size[0]
+        counts, events = _tensor(lengths, self), _tensor(tokens.astype(np.int32), self)
+        days = torch.repeat_interleave(counts, output_size=len(tokens))
+        windows = torch.arange(len(tokens), device=days.device) + days * (taps // 2)
+        size = -(-(len(tokens) + (len(lengths) + 1) * taps) // _STREAM_STEP) * _STREAM_STEP
+        stream = self.embedding.weight.new_zeros(size, self.embedding.embedding_dim)
+        stream[windows + (taps - 1) // 2] = self.embedding(events)
+        outputs = self.convolution(stream.T).T.relu().contiguous()
+        return nn.functional.embedding_bag(windows, outputs, counts.cumsum(0) - counts, mode="sum")
 
 
 class DayLSTM(nn.Module):

@@ -1,107 +1,127 @@
-"""Embedding, convolution, ReLU and a sum per day, computed by table look-ups.
+"""Embedding, convolution, ReLU and a sum per day on a CPU, by table look-ups.
 
-A convolution of embeddings is linear in each event, so `table[event, tap] = W[tap] @ E[event]`
-can be computed once a step. An output is then the sum of one table row per tap: the same
-function with none of the multiplications, on days packed end to end.
+A convolution of embeddings is linear in each event, so what an event adds to the outputs around
+it can be tabled once a step. That is the same function with none of the multiplications.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import torch
+from numba import njit
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import pad
 
-# Events handled at once: on a CPU, few enough that their outputs stay in cache.
-_CHUNK = {"cpu": 8192}
-_CHUNK_ELSEWHERE = 1 << 20
+_MARGIN = 3  # zero taps on each side of a row, so that four events can be added in one pass
+_compiled = njit(cache=True, nogil=True)
 
 
-def convolve_days(
+def look_up_days(
     embedding: nn.Embedding, convolution: nn.Conv1d, tokens: np.ndarray, lengths: np.ndarray
 ) -> Tensor:
     """Per day, the sum of `relu(convolution(embedding(day)))` with "same" zero padding."""
-    table = torch.einsum("ve,fek->kvf", embedding.weight, convolution.weight)
-    table = nn.functional.pad(table, (0, 0, 0, 1))  # a last token of zeros pads the days
+    assert convolution.bias is not None
+    filters, _, taps = convolution.weight.shape
     # Every output has its own event under the centre tap, so the bias can ride there.
-    if convolution.bias is not None:
-        table[(len(table) - 1) // 2] += convolution.bias
-    return _Convolve.apply(table.contiguous(), tokens, lengths)
+    bias = pad(convolution.bias[None, None], (0, 0, taps // 2, (taps - 1) // 2))
+    weights = torch.cat([convolution.weight.flip(2).permute(1, 2, 0), bias])
+    # A last token of zeros fills up each day's last four.
+    events = pad(pad(embedding.weight, (0, 1), value=1), (0, 0, 0, 1))
+    table = events @ pad(weights, (0, 0, _MARGIN, _MARGIN)).flatten(1)
+    return _LookUp.apply(table, filters, tokens, np.concatenate([[0], lengths.cumsum()]))
 
 
-@dataclass(frozen=True)
-class _Chunk:
-    """Consecutive days, laid in one stream with enough padding that no window spans two."""
-
-    days: slice
-    tokens: np.ndarray
-    day_of: np.ndarray
-    offsets: np.ndarray
-    positions: np.ndarray
-    size: int
-
-
-def _chunks(tokens: np.ndarray, lengths: np.ndarray, taps: int, size: int) -> Iterator[_Chunk]:
-    starts = np.concatenate([[0], lengths.cumsum()])
-    breaks = np.flatnonzero(np.diff(starts[:-1] // size)) + 1
-    gap = taps // 2
-    for first, last in pairwise([0, *breaks, len(lengths)]):
-        own = tokens[starts[first] : starts[last]]
-        day_of = np.repeat(np.arange(last - first, dtype=np.int32), lengths[first:last])
-        positions = np.arange(len(own), dtype=np.int32) + (day_of + 1) * gap
-        offsets = (starts[first:last] - starts[first]).astype(np.int32)
-        length = len(own) + (last - first + 1) * gap
-        yield _Chunk(slice(first, last), own, day_of, offsets, positions, length)
-
-
-def _sum_rows(table: Tensor, rows: Tensor, offsets: np.ndarray | None = None) -> Tensor:
-    starts = None if offsets is None else torch.as_tensor(offsets, device=table.device)
-    return embedding_bag(rows, table, starts, mode="sum")
-
-
-class _Convolve(torch.autograd.Function):
+class _LookUp(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, table: Tensor, tokens: np.ndarray, lengths: np.ndarray) -> Tensor:
-        taps, types, filters = ctx.shape = table.shape
-        device, rows = table.device, table.detach().flatten(0, 1)
-        tap_rows = torch.arange(taps, dtype=torch.int32, device=device) * types
-        sums = table.new_zeros(len(lengths), filters)
-        # Each chunk adds a whole table of gradients, so larger tables take larger chunks.
-        size = max(_CHUNK.get(device.type, _CHUNK_ELSEWHERE), 16 * types)
-        ctx.chunks = []
-        for chunk in _chunks(tokens, lengths, taps, size):
-            stream = np.full(chunk.size, types - 1, np.int32)
-            stream[chunk.positions] = chunk.tokens
-            windows = np.lib.stride_tricks.sliding_window_view(stream, taps)
-            under = torch.as_tensor(windows[chunk.positions - (taps - 1) // 2], device=device)
-            outputs = _sum_rows(rows, under.add_(tap_rows)).relu_()
-            each = torch.arange(len(outputs), dtype=torch.int32, device=device)
-            sums[chunk.days] = _sum_rows(outputs, each, chunk.offsets)
-            if ctx.needs_input_grad[0]:
-                ctx.chunks.append((chunk, outputs.bool().view(torch.uint8)))  # where ReLU is on
+    def forward(
+        ctx: Any, table: Tensor, filters: int, tokens: np.ndarray, starts: np.ndarray
+    ) -> Tensor:
+        taps, days = table.shape[1] // filters - 2 * _MARGIN, len(starts) - 1
+        sums = table.new_zeros(days, filters)
+        outputs = len(tokens) + days * taps if ctx.needs_input_grad[0] else 0
+        active = np.zeros(outputs * filters, np.uint8)
+        _sum_days(table.detach().numpy(), taps, tokens, starts, sums.numpy(), active)
+        ctx.shape, ctx.saved = table.shape, (taps, tokens, starts, active)
         return sums
 
     @staticmethod
-    def backward(ctx: Any, sums_grad: Tensor) -> tuple[Tensor, None, None]:
-        taps, types, filters = ctx.shape
-        device = sums_grad.device
-        table_grad = sums_grad.new_zeros(taps * types, filters)
-        shifts = (taps - 1) // 2 - np.arange(taps, dtype=np.int32)[:, None]
-        sums_grad = nn.functional.pad(sums_grad, (0, 0, 0, 1))  # a last day of zeros, for padding
-        for chunk, active in ctx.chunks:
-            # The gradient of every output, laid out as the stream is.
-            day_at = np.full(chunk.size, len(sums_grad) - 1, np.int32)
-            day_at[chunk.positions] = chunk.day_of + chunk.days.start
-            output_at = np.zeros(chunk.size, np.int32)
-            output_at[chunk.positions] = np.arange(len(active))
-            grad = sums_grad.index_select(0, torch.as_tensor(day_at, device=device))
-            grad *= active.index_select(0, torch.as_tensor(output_at, device=device))
-            # A row of the table collects from the outputs that had its token under its tap.
-            by_token = chunk.positions[chunk.tokens.argsort(kind="stable")]
-            readers = torch.as_tensor((by_token + shifts).ravel(), device=device)
-            counts = np.tile(np.bincount(chunk.tokens, minlength=types).astype(np.int32), taps)
-            table_grad += _sum_rows(grad, readers, counts.cumsum(dtype=np.int32) - counts)
-        return table_grad.view(ctx.shape), None, None
+    def backward(ctx: Any, sums_grad: Tensor) -> tuple[Tensor, None, None, None]:
+        table_grad = sums_grad.new_zeros(ctx.shape)
+        _sum_gradients(table_grad.numpy(), sums_grad.contiguous().numpy(), *ctx.saved)
+        return table_grad, None, None, None
+
+
+# The loops run over flat slices from index 0, which is the form that Numba vectorises.
+
+
+@_compiled
+def _sum_days(
+    table: np.ndarray,
+    taps: int,
+    tokens: np.ndarray,
+    starts: np.ndarray,
+    sums: np.ndarray,
+    active: np.ndarray,
+) -> None:
+    """Fill `sums` and, unless it is empty, `active`: where ReLU is on, with `taps` gaps a day."""
+    filters, blank, zero = sums.shape[1], len(table) - 1, np.float32(0)
+    for day in range(len(sums)):
+        events, total = tokens[starts[day] : starts[day + 1]], sums[day]
+        length = len(events)
+        outputs = np.zeros((length + taps + 2 * _MARGIN) * filters, table.dtype)
+        for at in range(0, length, 4):
+            a = table[events[at], 3 * filters :]
+            b = table[events[at + 1] if at + 1 < length else blank, 2 * filters :]
+            c = table[events[at + 2] if at + 2 < length else blank, filters:]
+            d = table[events[at + 3] if at + 3 < length else blank]
+            around = outputs[at * filters :]
+            for i in range(len(a)):
+                around[i] += a[i] + b[i] + c[i] + d[i]
+        inside = outputs[taps // 2 * filters :][: length * filters]
+        for at in range(length):
+            output = inside[at * filters :]
+            for i in range(filters):
+                total[i] += zero if output[i] <= 0 else output[i]  # NaN passes, as in torch
+        if len(active):
+            flags = active[(starts[day] + day * taps + taps // 2) * filters :]
+            for i in range(len(inside)):
+                flags[i] = inside[i] > 0
+
+
+@_compiled
+def _sum_gradients(
+    table_grad: np.ndarray,
+    sums_grad: np.ndarray,
+    taps: int,
+    tokens: np.ndarray,
+    starts: np.ndarray,
+    active: np.ndarray,
+) -> None:
+    """A day's outputs share one gradient, so a token needs only a count of the active ones
+    around it. Counting in bytes is four times as fast as adding floats."""
+    filters = sums_grad.shape[1]
+    counts = np.empty(taps * filters, np.uint8)
+    grad = np.empty(taps * filters, sums_grad.dtype)
+    # Each token's events in the day, as a linked list.
+    last, before = np.full(len(table_grad), -1), np.empty(len(tokens), np.int64)
+    for day in range(len(sums_grad)):
+        for tap in range(taps):
+            under = grad[tap * filters :]
+            for i in range(filters):
+                under[i] = sums_grad[day, i]
+        for at in range(starts[day], starts[day + 1]):
+            before[at] = last[tokens[at]]
+            last[tokens[at]] = at
+        for token in tokens[starts[day] : starts[day + 1]]:
+            while last[token] >= 0:
+                counts[:] = 0
+                for _ in range(255):  # the most that a byte holds
+                    if last[token] < 0:
+                        break
+                    around = active[(last[token] + day * taps) * filters :]
+                    last[token] = before[last[token]]
+                    for i in range(len(counts)):
+                        counts[i] += around[i]
+                row = table_grad[token, _MARGIN * filters :]
+                for i in range(len(counts)):
+                    row[i] += counts[i] * grad[i]

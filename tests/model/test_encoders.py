@@ -26,14 +26,15 @@ def assert_same_function(module, ours, plain):
     )
 
 
+@pytest.mark.parametrize("form", [DayCNN.forward, DayCNN.packed])
 @pytest.mark.parametrize("kernel", [1, 2, 5, 32])
-@pytest.mark.parametrize("lengths", [[1], [3, 1, 31, 32, 33, 200], [9000, 2, 8190, 1, 700]])
-def test_look_ups_equal_embedding_and_conv1d(kernel, lengths):
+@pytest.mark.parametrize("lengths", [[1], [3, 1, 31, 32, 33, 200], [20_000, 2, 8190, 1, 700]])
+def test_both_forms_equal_embedding_and_conv1d(form, kernel, lengths):
     torch.manual_seed(0)
     day = DayCNN(TYPES, NetworkSettings(kernel=kernel, filters=8)).double()
     tokens, lengths = days(lengths)
     plain = convolve_padded(day.embedding, day.convolution, *padded(tokens, lengths, max(lengths)))
-    assert_same_function(day, day(tokens, lengths), plain)
+    assert_same_function(day, form(day, tokens, lengths), plain)
 
 
 def test_look_ups_equal_conv1d_at_the_papers_sizes_in_single_precision():
