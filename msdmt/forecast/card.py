@@ -1,7 +1,7 @@
 """What a model was trained on, and so which logs and cutoffs it can score."""
 
 from contextlib import suppress
-from datetime import date, time, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Self
 
@@ -25,7 +25,7 @@ class Shape(BaseModel):
 
     @classmethod
     def of(cls, game: Game) -> Self:
-        values: dict[str, int | str | time] = {
+        values: dict[str, object] = {
             "timezone": game.timezone,
             "day_start": f"{game.day_start:%H:%M}",
             **{

@@ -110,18 +110,14 @@ class Features:
         if len(events) > 1:
             mined = mine_day_patterns(snapshot, training, MOST_PATTERNS)
             patterns = [[event] for event in events] + [list(run) for run in mined if len(run) > 1]
-        return cls(list(_all_columns(sheet, patterns)), patterns)
+        return cls([*sheet.columns, *_neighbours(sheet), *map(_rate_name, patterns)], patterns)
 
     def table(self, sheet: Sheet) -> np.ndarray:
         """float32 [players, names]; NaN where unknown."""
-        columns = _all_columns(sheet, self.patterns)
+        columns = sheet.columns | _neighbours(sheet) | _pattern_rates(sheet.snapshot, self.patterns)
         table = np.stack([columns[name] for name in self.names], axis=1, dtype=np.float32)
         table[np.isinf(table)] = np.nan
         return table
-
-
-def _all_columns(sheet: Sheet, patterns: Sequence[Sequence[str]]) -> Columns:
-    return sheet.columns | _neighbours(sheet) | _pattern_rates(sheet.snapshot, patterns)
 
 
 def _portrait(snapshot: Snapshot, names: list[str]) -> Columns:
@@ -149,8 +145,11 @@ def _pattern_rates(snapshot: Snapshot, patterns: Sequence[Sequence[str]]) -> Col
     events = snapshot.day_lengths.sum(axis=1, keepdims=True)
     rates = count_day_patterns(snapshot, patterns)
     rates *= ratio(np.array(100), events)
-    names = (" > ".join(map(repr, pattern)) for pattern in patterns)
-    return {name + PATTERN: rate for name, rate in zip(names, rates.T, strict=True)}
+    return dict(zip(map(_rate_name, patterns), rates.T, strict=True))
+
+
+def _rate_name(pattern: Sequence[str]) -> str:
+    return " > ".join(map(repr, pattern)) + PATTERN
 
 
 def _neighbours(sheet: Sheet) -> Columns:

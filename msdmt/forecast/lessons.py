@@ -59,3 +59,8 @@ class Lessons:
     @cached_property
     def table(self) -> np.ndarray:
         return np.concatenate([self.features.table(sheet) for sheet in self.sheets])
+
+    def table_of(self, sheet: Sheet) -> np.ndarray:
+        """`features.table`, which for the newest of `sheets` is already made."""
+        newest = sheet is self.sheets[0]
+        return self.table[: len(sheet.players)] if newest else self.features.table(sheet)

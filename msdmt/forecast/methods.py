@@ -20,7 +20,8 @@ from msdmt.forecast.lessons import Labelled, Lessons
 from msdmt.forecast.trees import Trees
 from msdmt.model.space import Hyperparameters
 
-Predictor = Callable[[Sheet], dict[str, np.ndarray]]
+Predictor = Callable[[Sheet, np.ndarray], dict[str, np.ndarray]]
+"""Forecasts for the players of a sheet who are in a mask."""
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,15 @@ class Exam:
 
 def _predicted(predict: Predictor, period: Labelled, chosen: np.ndarray) -> pl.DataFrame:
     sheet, labels = period
-    columns = predict(sheet) | sheet.segments()
-    return beside(labels, chosen, {name: column[chosen] for name, column in columns.items()})
+    segments = {name: mask[chosen] for name, mask in sheet.segments().items()}
+    return beside(labels, chosen, predict(sheet, chosen) | segments)
 
 
 def _churn_rule(feature: str, exam: Exam) -> Fit:
     """A logistic curve turns the rule into a probability, and keeps its order."""
     lessons = exam.lessons
     if CHURN not in lessons.steps:
-        return exam.record(lambda sheet: {}, feature)
+        return exam.record(lambda *_: {}, feature)
 
     def values(sheet: Sheet) -> np.ndarray:
         return np.log1p(sheet.columns[feature].clip(min=0), dtype=np.float64)[:, None]
@@ -72,14 +73,15 @@ def _churn_rule(feature: str, exam: Exam) -> Fit:
     seen = np.concatenate([values(sheet) for sheet in lessons.sheets])[training]
     curve = LogisticRegression().fit(seen, lessons.steps[CHURN].outcome[training])
     return exam.record(
-        lambda sheet: {"churn_probability": curve.predict_proba(values(sheet))[:, 1]}, feature
+        lambda sheet, rows: {"churn_probability": curve.predict_proba(values(sheet))[rows, 1]},
+        feature,
     )
 
 
 def _last_spend(exam: Exam) -> Fit:
-    def predict(sheet: Sheet) -> dict[str, np.ndarray]:
+    def predict(sheet: Sheet, rows: np.ndarray) -> dict[str, np.ndarray]:
         spend = sheet.columns.get(LAST_SPEND)
-        return {} if spend is None else {"expected_payment": np.array(spend, np.float64)}
+        return {} if spend is None else {"expected_payment": np.array(spend[rows], np.float64)}
 
     return exam.record(predict, LAST_SPEND)
 
@@ -89,7 +91,7 @@ def _lightgbm(exam: Exam) -> Fit:
     trees = Trees.fit(lessons, exam.split.seed)
     blend = Blend.fit([trees.outputs(lessons.table)], lessons)
     return exam.record(
-        lambda sheet: blend.forecasts([trees.outputs(lessons.features.table(sheet))]), _ALL
+        lambda sheet, rows: blend.forecasts([trees.outputs(lessons.table_of(sheet)[rows])]), _ALL
     )
 
 
@@ -97,9 +99,9 @@ def _msdmt_plus(exam: Exam) -> Fit:
     from msdmt.forecast.plus import Plus  # the baselines have no need of torch
 
     if not exam.lessons.steps:
-        return exam.record(lambda sheet: {}, _ALL)
+        return exam.record(lambda *_: {}, _ALL)
     plus = Plus.fit(exam.lessons, exam.settings, exam.split.seed, exam.device)
-    fit = exam.record(lambda sheet: plus.forecasts(plus.features.table(sheet)), _ALL)
+    fit = exam.record(lambda sheet, rows: plus.forecasts(exam.lessons.table_of(sheet)[rows]), _ALL)
     return replace(fit, curves={"churn+payment": [(*epoch,) for epoch in plus.neural.curve]})
 
 

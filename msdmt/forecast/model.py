@@ -91,7 +91,7 @@ class Model:
 
 
 def _card(logs: Logs, lessons: Lessons, plus: Plus) -> Card:
-    names, newest = plus.features.names, lessons.table[lessons.period == 0]
+    names, newest = plus.features.names, lessons.table_of(lessons.sheets[0])
     variance, swing = _uncertainty(lessons, plus)
     return Card(
         game=logs.game.name,
