@@ -7,6 +7,7 @@ from flows.options.common import GameOptions
 from flows.runtime.run import Run
 from msdmt.data.game import load_game
 from msdmt.data.logs import Logs
+from msdmt.data.reading import input_files
 from msdmt.simulate.world import World
 from tasks import data
 
@@ -27,7 +28,7 @@ def logs_of(run: Run, name: str, options: GameOptions) -> Path:
     if isinstance(game, World):
         game, content = load_game(simulated(run, game)), []  # its folder is named by its content
     else:
-        content = data.content_of(game)
+        content = data.content_of(input_files(game))
     label = f"{game.name}: read logs"
     return run.here(data.logs, label, game=game, until=options.until, content=content)
 

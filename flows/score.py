@@ -11,15 +11,14 @@ from flows.runtime.run import Run
 from msdmt.data.logs import Logs
 from msdmt.forecast import hindsight, store
 from tasks import forecast
+from tasks.data import content_of
 
 
 def scored(run: Run, options: ScoreOptions) -> Path:
     logs = logs_of(run, options.game, options)
-    # Scores as new as the logs have no outcome yet, so a repeated command has nothing to redo.
-    until = str(Logs.load(logs).until)
-    earlier = [path for path in hindsight.kept(options.out or run.out) if path.stem < until]
+    earlier = hindsight.due(hindsight.kept(options.out or run.out), Logs.load(logs))
     profiles = sorted(options.profiles.rglob("profiles.json")) if options.profiles else []
-    read = [*store.read_files(options.model).values(), *map(Path.read_bytes, profiles + earlier)]
+    model = [sha256(content).hexdigest() for content in store.read_files(options.model).values()]
     return run.here(
         forecast.scores,
         f"{options.subject}: score",
@@ -28,7 +27,7 @@ def scored(run: Run, options: ScoreOptions) -> Path:
         cutoff=options.cutoff,
         profiles=options.profiles,
         earlier=earlier,
-        content=[sha256(content).hexdigest() for content in read],
+        content=[model, content_of(profiles + earlier)],
     )
 
 

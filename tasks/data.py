@@ -13,7 +13,7 @@ from msdmt.data.features import join_parts, snapshot_part
 from msdmt.data.game import Game
 from msdmt.data.labels import labels_at
 from msdmt.data.logs import Logs
-from msdmt.data.reading import input_files, read_logs
+from msdmt.data.reading import read_logs
 from msdmt.data.snapshot import Snapshot
 from msdmt.simulate.generate import write_game, write_shard
 from msdmt.simulate.world import World
@@ -35,15 +35,15 @@ def raw_logs(out: Path, world: World, servers: Sequence[Path]) -> None:
     write_game(world, out)
 
 
-def content_of(game: Game) -> list[tuple[Path, str]]:
-    """Each input file with a hash of it, so that late events redo what depends on them."""
+def content_of(files: Sequence[Path]) -> list[tuple[Path, str]]:
+    """Each of the user's files with a hash of it, so that a change redoes what depends on it."""
 
     def hashed(path: Path) -> tuple[Path, str]:
         with path.open("rb") as file:
             return path, file_digest(file, "sha256").hexdigest()
 
     with ThreadPoolExecutor() as threads:
-        return list(threads.map(hashed, input_files(game)))
+        return list(threads.map(hashed, files))
 
 
 @stage("data")

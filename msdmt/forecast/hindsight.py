@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -44,15 +44,19 @@ def require_own(out: Path, game: str) -> None:
             raise InputError(f"{out} holds the scores of {owner!r}. Give {game!r} its own --out.")
 
 
+def due(files: Iterable[Path], logs: Logs) -> list[Path]:
+    """The newest of the `kept` files whose outcome the logs hold."""
+    first, last = str(logs.first_day), str(logs.until - timedelta(logs.game.windows.label))
+    return [file for file in files if first < file.stem <= last][:_MOST]
+
+
 def judge(files: Iterable[Path], logs: Logs) -> tuple[list[Judged], list[str]]:
-    """The newest of the files whose outcome the logs hold, and a note on each unusable one."""
+    """The files that are `due`, beside what happened, and a note on each unusable one."""
     judged: list[Judged] = []
     notes = []
-    for file in files:
+    for file in due(files, logs):
         try:
             cutoff = date.fromisoformat(file.stem)
-            if (logs.until - cutoff).days < logs.game.windows.label or cutoff <= logs.first_day:
-                continue
             with file.open("rb") as opened:
                 if not _origin(logs).items() <= pl.read_parquet_metadata(opened).items():
                     raise InputError("it is of another game, or of other windows.")
@@ -63,8 +67,6 @@ def judge(files: Iterable[Path], logs: Logs) -> tuple[list[Judged], list[str]]:
             notes.append(f"{FOLDER}/{file.name} is not judged: {error}")
             continue
         judged += [Judged(cutoff, table.sort("player"))] * bool(len(table))
-        if len(judged) == _MOST:
-            break
     return judged, notes
 
 
