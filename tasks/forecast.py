@@ -60,7 +60,7 @@ def model(
     fit_model(Logs.load(logs), [*map(_labelled, training)], settings, seed, device).save(out)
 
 
-@stage(*_USES, "report")
+@stage(*_USES, "report", "../configs")
 def train_report(
     out: Path, logs: Path, model: Path, trial: Trial, fits: Mapping[str, Path]
 ) -> None:

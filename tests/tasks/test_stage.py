@@ -6,7 +6,7 @@ import pytest
 
 from flows.clean import clean
 from flows.options.services import CleanOptions
-from tasks import cache
+from tasks import cache, forecast, tables
 from tasks import stage as stages
 from tasks.stage import stage
 
@@ -60,6 +60,19 @@ def test_the_key_follows_the_code_that_a_stage_uses_and_no_other(tmp_path, monke
         stages.source_digest.cache_clear()
         keys.append(note.folder({}))
     assert keys[0] == keys[1] != keys[2]
+
+
+@pytest.mark.parametrize("report", [forecast.train_report, tables.tables_report])
+def test_the_key_of_a_report_follows_the_verdict_s_file(tmp_path, monkeypatch, report):
+    monkeypatch.setattr(stages, "_LIBRARY", tmp_path / "msdmt")
+    keys = set()
+    for folder in ("msdmt", "configs"):
+        (tmp_path / folder).mkdir()
+    for text in "ab":
+        (tmp_path / "configs" / "verdict.yaml").write_text(text)
+        stages.source_digest.cache_clear()
+        keys.add(report.folder({}))
+    assert len(keys) == 2
 
 
 def test_the_key_survives_moving_the_home(home, monkeypatch):
