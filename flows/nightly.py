@@ -2,37 +2,38 @@
 
 import re
 from dataclasses import asdict
-from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
 from prefect.events import emit_event
 
-from flows.options.common import user_path
+from flows.options.common import Options, user_path
 from flows.options.tables import NightlyOptions
 from flows.runtime.command import command
 from flows.runtime.delivery import Delivered
 from flows.runtime.run import Run
 from flows.tables import fill
 from flows.tracking import Mirror
+from msdmt.data.game import Game
+from msdmt.data.logs import Logs
 from msdmt.forecast.nights import Night, changes, load_nights, save_night
 from msdmt.report.nights import describe, nights_section
 from msdmt.report.page import Section
 from msdmt.simulate.world import World, built_in_games
 from tasks.environment import home
 from tasks.stage import digest
-from tasks.tables import GameRecord
+from tasks.tables import night_of
 
 ALERT = "msdmt.nightly.changed"
-_COMPARABLE = {"players", "days", "seeds", "split", "training_cutoffs", "network", "training"}
-_COMPARABLE |= {"rows", "baselines", "test_seed"}
+_MAY_DIFFER = {*Options.model_fields, "games", "wandb", "cutoff", "until", "world_seed"}
+"""Options that leave nights comparable."""
 
 
 @command
 def nightly(run: Run, options: NightlyOptions) -> Delivered:
     """Rerun the ablations on the newest logs or a fresh simulation, and flag what changed."""
     with FileLock(home() / "nightly" / "busy"), Mirror(run, options.wandb) as mirror:
-        folders = [_history_folder(options, game) for game in options.games]
+        folders = [history_folder(options, game) for game in options.games]
         if options.world_seed is None:
             # The night's number, so that a night that was killed resumes with the same world.
             number = max(len(load_nights(folder)) for folder in folders)
@@ -41,26 +42,25 @@ def nightly(run: Run, options: NightlyOptions) -> Delivered:
         if filled.failures:  # half a night would distort the history
             return filled.deliver(run.out)
         lead = [
-            _remember(game, folder, len(folders))
-            for game, folder in zip(filled.games, folders, strict=True)
+            _remember(Logs.load(record.logs).game, night_of(filled.report, n), folder, len(folders))
+            for n, (record, folder) in enumerate(zip(filled.games, folders, strict=True))
         ]
     return filled.deliver(run.out, lead)
 
 
-def _history_folder(options: NightlyOptions, name: str) -> Path:
+def history_folder(options: NightlyOptions, name: str) -> Path:
     """Nights are compared only under the same settings. Defaults are left out of the name, so
     that a release which adds a setting still finds the history."""
     game = options.load(name)
-    settings = options.model_dump(include=_COMPARABLE, exclude_defaults=True)
+    settings = options.model_dump(exclude=_MAY_DIFFER, exclude_defaults=True)
     windows = {} if isinstance(game, World) else game.windows.model_dump(exclude_defaults=True)
     file = name if name in built_in_games() else user_path(Path(name)).resolve()
-    key = digest([file, settings, windows])[:8]
+    key = digest([file, dict(sorted(settings.items())), windows])[:8]
     return home() / "nightly" / (re.sub(r"\W+", "-", game.name)[:40] + f"-{key}")
 
 
-def _remember(record: GameRecord, folder: Path, games: int) -> Section:
-    game = record.load()
-    name, tonight, earlier = game.game.name, Night.of(game, datetime.now(UTC)), load_nights(folder)
+def _remember(game: Game, tonight: Night, folder: Path, games: int) -> Section:
+    name, earlier = game.name, load_nights(folder)
     # The same logs again are no new evidence, and would make nights look steadier than they are.
     repeat = bool(earlier) and tonight.repeats(earlier[-1])
     found = changes(tonight, earlier, games)
@@ -72,7 +72,7 @@ def _remember(record: GameRecord, folder: Path, games: int) -> Section:
                 {"prefect.resource.id": f"msdmt.game.{folder.name}", "prefect.resource.name": name},
                 payload={
                     "summary": describe(flagged),
-                    "simulated": game.game.simulated,
+                    "simulated": game.simulated,
                     "changes": [asdict(change) for change in flagged],
                 },
             )

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
 from msdmt.forecast.comparison import Comparison
 from msdmt.forecast.fit import Fit
+from msdmt.forecast.nights import Night
 from msdmt.forecast.results import Outcome
 from tasks.data import Period
 from tasks.stage import stage
@@ -44,4 +45,13 @@ class GameRecord:
 def tables_report(out: Path, games: Sequence[GameRecord], how: dict[str, object]) -> None:
     from msdmt.report.tables import write_tables  # a finished report needs no Matplotlib
 
-    write_tables([game.load() for game in games], how, out)
+    compared = [game.load() for game in games]
+    write_tables(compared, how, out)
+    for number, game in enumerate(compared):
+        (out / f".night-{number}.json").write_text(Night.of(game, datetime.min).model_dump_json())
+
+
+def night_of(report: Path, number: int) -> Night:
+    """The scores of the report's game in that place, as a night that finishes now."""
+    night = Night.model_validate_json((report / f".night-{number}.json").read_bytes())
+    return night.model_copy(update={"finished": datetime.now(UTC)})
