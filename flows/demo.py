@@ -36,18 +36,26 @@ _PARTS = {
 @command
 def demo(run: Run, options: DemoOptions) -> Delivered:
     """Run everything once, on small simulated games."""
+    presets = read_yaml(_PRESET)
 
     def preset(name: str, model: type[Chosen], /, **more: Any) -> Chosen:
-        return parse(model, read_yaml(_PRESET)[name] | {"out": run.out / name} | more, _PRESET)
+        chosen = parse(model, presets[name] | {"out": run.out / name} | more, _PRESET)
+        chosen.check()
+        return chosen
+
+    # Checked before any work, since --out may hold the model of a real game.
+    training = preset("train", TrainOptions)
+    comparing = preset("compare", CompareOptions, wandb=options.wandb)
 
     def check() -> None:
         deliver(checked(run, preset("check", CheckOptions)), run.out / "check")
 
     def tune() -> None:
-        deliver(tuned(run, preset("tune", TuneOptions), mirror), run.out / "tune")
+        tuning = preset("tune", TuneOptions, wandb=options.wandb)
+        deliver(tuned(run, tuning, mirror), run.out / "tune")
 
     def forecast() -> None:
-        deliver(trained(run, preset("train", TrainOptions)), run.out / "train")
+        deliver(trained(run, training), run.out / "train")
         scoring = preset("score", ScoreOptions, model=run.out / "train" / "model")
         deliver(scored(run, scoring), run.out / "score")
 
@@ -55,7 +63,7 @@ def demo(run: Run, options: DemoOptions) -> Delivered:
         profiled(run, preset("profile", ProfileOptions))
 
     with Mirror(run, options.wandb) as mirror:
-        tables = partial(fill, run, preset("compare", CompareOptions), mirror)
+        tables = partial(fill, run, comparing, mirror)
         branches: list[Callable[[], Any]] = [tables, check, tune, forecast, profile]
         filled, *_ = run.together(branches)
     return filled.deliver(run.out, lead=[_introduction()])

@@ -10,7 +10,7 @@ from tests.sites import BRIEF
 
 def test_train_then_score_day_after_day(msdmt, tmp_path):
     game = write_game(tmp_path, tables(), **SOURCES, until=day(36))
-    model, out = tmp_path / "trained", tmp_path / "scores"
+    model, out = tmp_path / "train", tmp_path / "scores"
     done = msdmt("train", game, "--until", day(29), "--most-cutoffs", 2, "--out", model, *BRIEF)
     assert "msdmt_plus has test AUC" in done.stdout
     assert (model / "report.html").exists()
@@ -30,3 +30,4 @@ def test_train_then_score_day_after_day(msdmt, tmp_path):
     write_yaml(read_yaml(game) | {"name": "sequel"}, game)
     assert "holds the model of" in msdmt("train", game, "--out", model, ok=False).stderr
     assert "holds the scores of" in msdmt(*score, ok=False).stderr
+    assert "holds the model of" in msdmt("demo", "--out", tmp_path, ok=False).stderr
