@@ -63,9 +63,6 @@ def tuned(run: Run, options: TuneOptions, mirror: Mirror) -> Path:
         mirror.fit(job.folder, contenders[key], f"{options.row} {key}", seed)
     if validation_loss(Fit.load(jobs["defaults"].folder).curves) <= search.study.best_value:
         best = base
-    # The study has seen everyone but its own test players, so only they can test its winner.
-    held_out = seed if options.test_seed is None else options.test_seed
-    protocol = {"test_seed": held_out} if options.split == "players" else {"split": "time"}
     return run.here(
         tuning.tuning_report,
         f"{subject.game.name}: tuning report",
@@ -73,7 +70,7 @@ def tuned(run: Run, options: TuneOptions, mirror: Mirror) -> Path:
         trials=len(trials),
         row=options.row,
         game=subject.record([seed], rows),
-        best=best.model_dump() | protocol,
+        best=best.model_dump() | options.protocol,
     )
 
 

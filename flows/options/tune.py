@@ -30,6 +30,14 @@ class TuneOptions(OneGame, Fitting):
     def budget(self) -> int | None:
         return self.trials or (None if self.minutes else DEFAULT_TRIALS)
 
+    @property
+    def protocol(self) -> dict[str, object]:
+        """The options that test the winner only on what no study has seen."""
+        own: dict[str, object] = (
+            {"split": "time"} if self.split == "time" else {"test_seed": self.seed}
+        )
+        return own | self.model_dump(include={"test_seed"}, exclude_none=True)
+
     def load_space(self) -> Space:
         built_in = {path.stem: path for path in (CONFIGS / "spaces").glob("*.yaml")}
         return load_space(built_in.get(self.space) or user_path(Path(self.space)))

@@ -1,7 +1,22 @@
 import polars as pl
+import pytest
 
+from flows.options.tune import TuneOptions
 from msdmt.settings import read_yaml
 from tests.offline_runs import offline_runs
+
+
+@pytest.mark.parametrize(
+    ("given", "protocol"),
+    [
+        ({}, {"test_seed": 3}),
+        ({"test_seed": 0}, {"test_seed": 0}),
+        ({"split": "time"}, {"split": "time"}),
+        ({"split": "time", "test_seed": 0}, {"split": "time", "test_seed": 0}),
+    ],
+)
+def test_the_players_whom_an_earlier_study_saw_stay_out_of_the_test(given, protocol):
+    assert TuneOptions(game="act", seed=3, **given).protocol == protocol
 
 
 def test_a_study_grows_and_its_winner_feeds_other_commands(
