@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from functools import wraps
 from io import BytesIO
+from textwrap import fill
 from threading import Lock
 from typing import Any, ParamSpec
 
@@ -16,6 +17,10 @@ from msdmt.report.page import Chart
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#6b7785", "#c9bb1f"]
+BLUE, ORANGE, GREEN, RED = COLOURS[:4]
+GREY, PALE = "#8794a3", "#d8dee6"
+GROUP_COLOURS = [RED, BLUE, GREEN]
+"""Of those who churned, stayed and paid."""
 
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -50,3 +55,9 @@ def chart(draw: Callable[P, tuple[Figure, str]]) -> Callable[P, Chart]:
         return Chart(caption=caption, image=image)
 
     return block
+
+
+def short(name: str, width: int = 32, lines: int = 1) -> str:
+    """A user's name as a label that SVG can hold, and that leaves a figure room for its marks."""
+    name, most = "".join(c if c.isprintable() else " " for c in name), width * lines
+    return fill(name if len(name) <= most else f"{name[: most - 1]}…", width)

@@ -17,7 +17,7 @@ from msdmt.report.check_audit import audit_blocks
 from msdmt.report.check_events import behaviour_blocks
 from msdmt.report.check_graphs import social_blocks
 from msdmt.report.check_players import portrait_blocks
-from msdmt.report.check_style import figure_text
+from msdmt.report.numbers import exact
 from msdmt.report.page import Block, Page, Section, Table, Text
 from msdmt.report.spreadsheet import write_csv
 
@@ -44,10 +44,7 @@ def write_check(logs: Logs, cutoff: date | None, folder: Path) -> None:
         ]
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(pl.DataFrame([cohort_summary(game, cutoff, labels)]), folder / "cohorts.csv")
-    simulated, real = ([game.name], []) if game.simulated else ([], [game.name])
-    Page(title=f"Check: {game.name}", simulated=simulated, real=real, sections=sections).save(
-        folder
-    )
+    Page.about([game], f"Check: {game.name}", sections).save(folder)
 
 
 def _cohort(study: Study) -> list[Block]:
@@ -75,7 +72,7 @@ def _cohort(study: Study) -> list[Block]:
         Table(
             title=f"The cohort at {cutoff}",
             columns=list(figures),
-            rows=[list(map(figure_text, figures.values()))],
+            rows=[list(map(exact, figures.values()))],
             labels=0,
             note=f"As in the MSDMT paper's Table I. Day length is the number of events on a "
             f"player's non-empty day, in the {windows.observe} days observed."
@@ -88,7 +85,7 @@ def _cohort(study: Study) -> list[Block]:
         [
             name,
             ("directed" if each.directed else "undirected") + ", weighted" * each.weighted,
-            *map(figure_text, (each.edges, each.rows, each.dangling)),
+            *map(exact, (each.edges, each.rows, each.dangling)),
         ]
         for name, each in size.relations.items()
     ]

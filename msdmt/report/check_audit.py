@@ -11,8 +11,8 @@ from matplotlib.ticker import EngFormatter
 from msdmt.data import audit
 from msdmt.data.cutoffs import list_days, usable_cutoffs
 from msdmt.data.logs import Logs
-from msdmt.report.charts import COLOURS, chart
-from msdmt.report.check_style import BLUE, RED, figure_text
+from msdmt.report.charts import BLUE, COLOURS, RED, chart
+from msdmt.report.numbers import exact
 from msdmt.report.page import Block, Bullets, Table, Text
 
 
@@ -43,7 +43,7 @@ def audit_blocks(logs: Logs) -> list[Block]:
     totals = Table(
         title="Revenue, to reconcile with your books",
         columns=[name.capitalize() for name in revenue.columns],
-        rows=[[month, *map(figure_text, figures)] for month, *figures in revenue.iter_rows()],
+        rows=[[month, *map(exact, figures)] for month, *figures in revenue.iter_rows()],
         bold=[(len(revenue) - 1, column) for column in range(revenue.width)],
         note="By game day, over the whole days of the log, without the rows left out above. "
         "Labels floor each player's net at zero, so a cohort's revenue can differ from Net.",

@@ -5,10 +5,10 @@ import polars as pl
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
 
 from msdmt.data.analysis import Study
-from msdmt.report.charts import chart
-from msdmt.report.check_style import BLUE, GROUP_COLOURS, PALE, RED, percent, short
+from msdmt.report.charts import BLUE, GREEN, GROUP_COLOURS, PALE, RED, chart, short
 from msdmt.report.page import Block, Text
 
 STRIP_PLAYERS, STRIP_EVENTS = 20, 200
@@ -17,7 +17,7 @@ _FAINT = "#e9edf2"
 _SHADES = [
     (RED, "#7f2704", "#fdae3b"),
     (BLUE, "#08306b", "#8cc4ea"),
-    ("#009e73", "#00441b", "#8fdc8a"),
+    (GREEN, "#00441b", "#8fdc8a"),
 ]
 
 
@@ -45,7 +45,7 @@ def _rhythm(study: Study, groups: dict[str, np.ndarray]) -> tuple[Figure, str]:
             days, played[group].mean(axis=0), marker=marker, color=_colour(study, name), label=name
         )
     axes.set(xlabel="Days from the cutoff", ylabel="Share who played", ylim=(0, None))
-    axes.yaxis.set_major_formatter(percent)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside right center")
     return figure, (
         "How many of each group played on each observed day. Playing in the last "
@@ -63,7 +63,7 @@ def _top_events(study: Study, tops: dict[str, pl.DataFrame]) -> tuple[Figure, st
         axes.barh(rows + 0.18, top["outside"], 0.36, color=PALE)
         axes.set_yticks(rows, [short(event, 24) for event in top["event"]])
         axes.set(title=name, ylim=(most - 0.5, -0.5), xlabel="Share of a player's events")
-        axes.xaxis.set_major_formatter(percent)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.locator_params(axis="x", nbins=4)
     return figure, "The events most typical of each group, against everybody else in grey."
 

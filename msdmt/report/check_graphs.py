@@ -4,10 +4,10 @@ import networkx as nx
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from msdmt.data.analysis import Homophily, Study, homophily, neighbourhood, rate_by_ties
-from msdmt.report.charts import chart
-from msdmt.report.check_style import BLUE, PALE, RED, percent, short
+from msdmt.report.charts import BLUE, PALE, RED, chart, short
 from msdmt.report.page import Block, Table, Text
 
 DRAWN_PLAYERS, DRAWN_TIES = 400, 3
@@ -76,7 +76,7 @@ def _by_neighbours(
             axes.plot(rate_by_ties(study.snapshot.graphs[name], positive), "o-", markersize=4)
         axes.set(xlabel=f"How many of three random ties {outcome}", ylabel=f"Players who {outcome}")
         axes.set(xticks=range(4), xlim=(-0.2, 3.2), ylim=(0, None))
-        axes.yaxis.set_major_formatter(percent)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     names = [short(name, 20) for name in relations]
     figure.legend(panels[0].lines, names, loc="outside right center")
     return figure, (

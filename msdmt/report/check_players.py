@@ -5,11 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from msdmt.data.analysis import Study
-from msdmt.report.charts import chart
-from msdmt.report.check_style import GROUP_COLOURS, percent, short
+from msdmt.report.charts import GROUP_COLOURS, chart, short
 from msdmt.report.page import Block, Text
 
 
@@ -106,7 +105,7 @@ def _histograms(study: Study, traits: list[str]) -> tuple[Figure, str]:
         found = {target: study.separation(values, group) for target, group in targets.items()}
         told = ", ".join(f"{t} {value:.2f}" for t, value in found.items() if value is not None)
         axes.set(title=short(name), xlabel=told and f"AUC for {told}", xlim=(edges[0], edges[-1]))
-        axes.yaxis.set_major_formatter(percent)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     legend = [
         Patch(color=colour, label=f"{name} ({group.sum():,})")
         for (name, group), colour in zip(study.groups.items(), GROUP_COLOURS, strict=False)

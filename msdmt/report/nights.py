@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from msdmt.forecast.metrics import METRICS
 from msdmt.forecast.nights import RECENT, WATCHED, Change, Night
 from msdmt.report.charts import chart
+from msdmt.report.numbers import MISSING
 from msdmt.report.page import Block, Section, Table, Text
 
 _PLOTTED = 120
@@ -49,7 +50,7 @@ def _table(game: str, changes: Sequence[Change]) -> Table:
         [
             change.method,
             METRICS[change.metric][0],
-            "n/a" if change.tonight is None else f"{change.tonight:.3f}",
+            MISSING if change.tonight is None else f"{change.tonight:.3f}",
             f"{change.earlier:.3f}",
             f"± {change.margin:.3f}",
             "changed" * change.flagged,

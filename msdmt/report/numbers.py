@@ -1,7 +1,5 @@
 """Numbers as readers see them."""
 
-from collections.abc import Mapping
-
 MISSING = "n/a"
 _IN_MONEY = ("rmse", "mae")
 
@@ -18,7 +16,18 @@ def plain(value: float | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
 
 
-def metric(scores: Mapping[str, float], name: str) -> str:
-    if name not in scores:
+def exact(value: float | None) -> str:
+    """A count, or an amount to the cent."""
+    if value is None:
+        return "unavailable"
+    return f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
+
+
+def metric_text(name: str, value: float | None) -> str:
+    if value is None:
         return MISSING
-    return money(scores[name]) if name in _IN_MONEY else f"{scores[name]:.3f}"
+    return money(value) if name in _IN_MONEY else f"{value:.3f}"

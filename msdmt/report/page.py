@@ -3,11 +3,14 @@
 Every string is text: renderers escape it, so none may hold markup.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, Field
+
+from msdmt.data.game import Game
 
 
 class Text(BaseModel):
@@ -68,6 +71,16 @@ class Page(BaseModel):
     real: list[str]
     """The games on this page whose data is the user's own."""
     sections: list[Section]
+
+    @classmethod
+    def about(cls, games: Sequence[Game], title: str, sections: Sequence[Section]) -> Self:
+        """Marked with where the games' data comes from. Empty sections are left out."""
+        return cls(
+            title=title,
+            simulated=[game.name for game in games if game.simulated],
+            real=[game.name for game in games if not game.simulated],
+            sections=[section for section in sections if section.blocks],
+        )
 
     @property
     def provenance(self) -> str:

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from msdmt.forecast.fit import Fit, pooled
 from msdmt.forecast.metrics import METRICS, deciles, measure_table
-from msdmt.report.charts import COLOURS, chart
-from msdmt.report.numbers import MISSING, metric
+from msdmt.report.charts import COLOURS, GREY, chart
+from msdmt.report.numbers import MISSING, metric_text
 from msdmt.report.page import Block, Table
 
 _SEGMENTS = {"newcomer": ("Newcomers", "Veterans"), "past_payer": ("Past payers", "Never paid")}
@@ -47,7 +47,7 @@ def metric_table(
 ) -> Table:
     """Each row's cells under `labels`, then those of the metrics `names` that any row has."""
     names = [name for name in names if any(name in scores for _, scores in rows)]
-    cells = [[*words, *(metric(scores, name) for name in names)] for words, scores in rows]
+    cells = [[*words, *(metric_text(n, scores.get(n)) for n in names)] for words, scores in rows]
     if any(MISSING in row for row in cells):
         note += (
             f" {MISSING}: not predicted by that method, or undefined with no churners or payers."
@@ -66,7 +66,7 @@ def _calibration(
         _, predicted, observed = deciles(*_columns(table, "churned", "churn_probability"))
         axes.plot(predicted, observed, "o-", markersize=4, label=name, color=colours[name])
     top = min(1.02, max(axes.get_xlim()[1], axes.get_ylim()[1]))
-    axes.axline((0, 0), slope=1, color="#8794a3", linestyle=":", linewidth=1)
+    axes.axline((0, 0), slope=1, color=GREY, linestyle=":", linewidth=1)
     axes.set(xlabel="Predicted chance of churn", ylabel="Share who churned")
     axes.set(xlim=(0, top), ylim=(0, top))
     axes.legend()

@@ -14,7 +14,7 @@ from msdmt.forecast.drift import LARGE
 from msdmt.forecast.metrics import measure_table
 from msdmt.forecast.scoring import COVERAGE, PAYER_PERIODS, Scores
 from msdmt.report.charts import chart
-from msdmt.report.numbers import money, plain
+from msdmt.report.numbers import MISSING, money, plain
 from msdmt.report.page import Block, Bullets, Link, Page, Section, Table, Text
 from msdmt.report.quality import metric_table
 from msdmt.report.spreadsheet import write_csv
@@ -32,20 +32,18 @@ def write_scores(logs: Logs, scores: Scores, earlier: Sequence[Path], folder: Pa
     if scores.lapsed is not None:
         write_csv(scores.lapsed, folder / "lapsed.csv")
     game, card = logs.game, scores.card
-    sections: dict[str, list[Block]] = {
-        "Forecast": [*_forecast(logs, scores), *_warnings(logs, scores), *_overview(scores)],
-        "Payers": [*_payers(logs, scores)],
-        "Drift": [*_drift(scores)],
-        "How earlier scores turned out": [*_hindsight(logs, earlier)],
-        "Reading the logs": [Bullets(lines=logs.notes)] * bool(logs.notes),
-    }
-    borrowed = card.simulated and not game.simulated
-    Page(
-        title=f"Scores: {game.name} at {scores.cutoff}",
-        simulated=[game.name] * game.simulated + [f"the training logs ({card.game})"] * borrowed,
-        real=[game.name] * (not game.simulated),
-        sections=[Section(title=title, blocks=own) for title, own in sections.items() if own],
-    ).save(folder)
+    opening = [*_forecast(logs, scores), *_warnings(logs, scores), *_overview(scores)]
+    sections = [
+        Section(title="Forecast", blocks=opening),
+        Section(title="Payers", blocks=[*_payers(logs, scores)]),
+        Section(title="Drift", blocks=[*_drift(scores)]),
+        Section(title="How earlier scores turned out", blocks=[*_hindsight(logs, earlier)]),
+        Section(title="Reading the logs", blocks=[Bullets(lines=logs.notes)] * bool(logs.notes)),
+    ]
+    page = Page.about([game], f"Scores: {game.name} at {scores.cutoff}", sections)
+    if card.simulated and not game.simulated:
+        page.simulated.append(f"the training logs ({card.game})")
+    page.save(folder)
 
 
 def _forecast(logs: Logs, scores: Scores) -> Iterator[Block]:
@@ -145,7 +143,7 @@ def _payers(logs: Logs, scores: Scores) -> Iterator[Block]:
             title="Payers most at risk",
             private=True,
             columns=["Player", "What goes with a higher or lower risk", spend, "Chance of churn"],
-            rows=[[*words, money(paid), f"{p:.0%}"] for *words, paid, p in shown.rows()[:_LISTED]],
+            rows=[[*words, money(paid), f"{p:.0%}"] for *words, paid, p in shown[:_LISTED].rows()],
             labels=2,
             note=f"Of {len(at_risk):,} current players who paid lately, by spend times risk.",
         )
@@ -154,7 +152,7 @@ def _payers(logs: Logs, scores: Scores) -> Iterator[Block]:
             title="Payers who have already lapsed",
             private=True,
             columns=["Player", spend, "Last active"],
-            rows=[[who, money(paid), str(day or "")] for who, paid, day in lapsed.rows()[:_LISTED]],
+            rows=[[who, money(paid), str(day or "")] for who, paid, day in lapsed[:_LISTED].rows()],
             note=f"{len(lapsed):,} recent payers, who spent {money(float(lapsed['spend'].sum()))}, "
             f"were not active in the last {windows.cohort} days and so have no score. "
             "All are in lapsed.csv.",
@@ -181,7 +179,7 @@ def _hindsight(logs: Logs, earlier: Sequence[Path]) -> Iterator[Block]:
     rows = []
     for past in judged:
         table, churn = past.table, "churn_probability" in past.table
-        expected = f"{table['churn_probability'].sum():,.0f}" if churn else plain(None)
+        expected = f"{table['churn_probability'].sum():,.0f}" if churn else MISSING
         counts = [f"{len(table):,}", expected, f"{table['churned'].sum():,}"]
         rows.append(([str(past.cutoff), *counts], measure_table(table)))
     if rows:

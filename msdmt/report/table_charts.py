@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from msdmt.forecast.metrics import METRICS
 from msdmt.forecast.results import Outcome, mean_and_error
-from msdmt.report.charts import COLOURS, chart
+from msdmt.report.charts import BLUE, COLOURS, chart
 
 _CURVES_ACROSS = 6
 
@@ -56,7 +56,7 @@ def curves_chart(outcomes: Sequence[Outcome]) -> tuple[Figure, str]:
                 epochs, training, validation = zip(*curve, strict=True)
                 kept = validation.index(min(validation))
                 axes.plot(epochs, training, color="#aab4c0", linewidth=1)
-                axes.plot(epochs, validation, ".-", color=COLOURS[0], linewidth=1, markevery=[kept])
+                axes.plot(epochs, validation, ".-", color=BLUE, linewidth=1, markevery=[kept])
         axes.set_title(f"{outcome.method}\n{tasks}", fontsize=8, y=1)
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(3))

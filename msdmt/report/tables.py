@@ -10,8 +10,7 @@ from msdmt.data.splits import TEST_SHARE, VALIDATION_SHARE
 from msdmt.forecast.comparison import CEILING, Comparison
 from msdmt.forecast.metrics import METRICS
 from msdmt.forecast.results import PAPER_METRICS, Outcome, mean_and_error
-from msdmt.report.numbers import metric as number
-from msdmt.report.numbers import money
+from msdmt.report.numbers import metric_text, money
 from msdmt.report.page import Block, Bullets, Page, Section, Table, Text
 from msdmt.report.quality import quality
 from msdmt.report.spreadsheet import write_csv
@@ -39,12 +38,8 @@ def write_tables(games: Sequence[Comparison], how: Mapping[str, object], folder:
         sections.append(Section(title=f"{name}: details", blocks=[*_details(game)]))
     settings = ", ".join(f"{name} = {value}" for name, value in how.items())
     sections.append(Section(title="Settings", blocks=[Text(text=settings, tone="aside")]))
-    Page(
-        title=f"Churn and payment: {', '.join(game.game.name for game in games)}",
-        simulated=[game.game.name for game in games if game.game.simulated],
-        real=[game.game.name for game in games if not game.game.simulated],
-        sections=sections,
-    ).save(folder)
+    title = f"Churn and payment: {', '.join(game.game.name for game in games)}"
+    Page.about([game.game for game in games], title, sections).save(folder)
 
 
 def _fitted(game: Comparison) -> list[Outcome]:
@@ -78,9 +73,8 @@ def _details(game: Comparison) -> Iterator[Block]:
         yield score_table(
             "More metrics", [o for o in game.outcomes if o.fits], others, sources=False
         )
-    close = [outcome for outcome in fitted if outcome.method in _LOOKED_AT_CLOSELY]
-    if close:
-        yield from quality(game.game.name, {o.method: list(o.fits.values()) for o in close})
+    close = {o.method: list(o.fits.values()) for o in fitted if o.method in _LOOKED_AT_CLOSELY}
+    yield from quality(game.game.name, close)
     if trained := [o for o in fitted if any(fit.curves for fit in o.fits.values())]:
         yield curves_chart(trained)
     if game.notes:
@@ -114,9 +108,7 @@ def score_table(
 
 def _cell(outcome: Outcome, metric: str) -> str:
     mean, error = mean_and_error(outcome.values(metric))
-    if mean is None:
-        return "n/a"
-    return " ± ".join(number({metric: v}, metric) for v in (mean, error) if v is not None)
+    return metric_text(metric, mean) + ("" if error is None else f" ± {metric_text(metric, error)}")
 
 
 def _gaps(game: Comparison, outcomes: Sequence[Outcome]) -> str:

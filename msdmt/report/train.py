@@ -18,7 +18,7 @@ from msdmt.forecast.groups import AMOUNT, CHURN, PAY
 from msdmt.forecast.habits import family
 from msdmt.forecast.metrics import measure
 from msdmt.forecast.model import Model
-from msdmt.report.charts import chart
+from msdmt.report.charts import chart, short
 from msdmt.report.numbers import money
 from msdmt.report.page import Block, Bullets, Page, Section, Table, Text
 from msdmt.report.quality import metric_table, quality
@@ -44,18 +44,14 @@ def train_report(logs: Logs, model: Model, trial: Trial, fits: Mapping[str, Fit]
         *(Text(text=warning, tone="warning") for warning in warnings),
     ]
     closely = {name: [fits[name]] for name in _LOOKED_AT_CLOSELY}
-    sections: dict[str, list[Block]] = {
-        "Verdict": opening,
-        "Backtest": [*_results(logs, trial, fits), *quality(game.name, closely)],
-        "The saved model": [*_about(model)],
-        "Reading the logs": [Bullets(lines=logs.notes)] * bool(logs.notes),
-    }
-    return Page(
-        title=f"Training: {game.name}",
-        simulated=[game.name] * game.simulated,
-        real=[game.name] * (not game.simulated),
-        sections=[Section(title=title, blocks=own) for title, own in sections.items() if own],
-    )
+    backtest = [*_results(logs, trial, fits), *quality(game.name, closely)]
+    sections = [
+        Section(title="Verdict", blocks=opening),
+        Section(title="Backtest", blocks=backtest),
+        Section(title="The saved model", blocks=[*_about(model)]),
+        Section(title="Reading the logs", blocks=[Bullets(lines=logs.notes)] * bool(logs.notes)),
+    ]
+    return Page.about([game], f"Training: {game.name}", sections)
 
 
 def _gaps(logs: Logs, model: Model) -> Iterator[str]:
@@ -131,7 +127,7 @@ def _importance(model: Model) -> tuple[Figure, str]:
         shares = 100 * np.bincount(members, trees.importance(step))
         top = [number for number in np.argsort(shares)[-8:] if shares[number]]
         axes.barh(range(len(top)), shares[top])
-        axes.set_yticks(range(len(top)), [name[:70] for name in families[top]])
+        axes.set_yticks(range(len(top)), [short(name, 70) for name in families[top]])
         axes.set_title(_STEPS[step])
     panels[-1].set_xlabel("Share of the trees' gain (%)")
     return figure, (

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from msdmt.forecast.comparison import Comparison
 from msdmt.forecast.fit import Curves, validation_loss
 from msdmt.forecast.results import PAPER_METRICS
-from msdmt.report.charts import COLOURS, chart
+from msdmt.report.charts import BLUE, COLOURS, ORANGE, chart
 from msdmt.report.page import Block, Page, Section, Table, Text
 from msdmt.report.spreadsheet import write_csv
 from msdmt.report.tables import protocol, score_table
@@ -60,12 +60,8 @@ def write_tuning(
         search.append(_importances(importances))
     else:
         search.append(Text(text="Importances need four complete trials.", tone="aside"))
-    Page(
-        title=f"Tuning {row} on {name}",
-        simulated=[name] * simulated,
-        real=[name] * (not simulated),
-        sections=[Section(title="Result", blocks=result), Section(title="Search", blocks=search)],
-    ).save(folder)
+    sections = [Section(title="Result", blocks=result), Section(title="Search", blocks=search)]
+    Page.about([game.game], f"Tuning {row} on {name}", sections).save(folder)
     records = [
         {"trial": t.number, "state": _STATES[t.state], "validation_loss": t.loss, **t.settings}
         for t in trials
@@ -76,6 +72,10 @@ def write_tuning(
 
 
 def _best(trials: Sequence[TrialRow]) -> Table:
+    def cell(trial: TrialRow, key: str) -> str:
+        value = trial.settings[key]
+        return f"{value:.3g}" if isinstance(value, float) else str(value)
+
     keys = list(trials[0].settings)
     return Table(
         title="The best trials",
@@ -84,10 +84,7 @@ def _best(trials: Sequence[TrialRow]) -> Table:
             "Validation loss",
             *(key.partition(".")[2].replace("_", " ") for key in keys),
         ],
-        rows=[
-            [str(t.number), f"{t.loss:.4f}", *(f"{t.settings[key]:.3g}" for key in keys)]
-            for t in trials
-        ],
+        rows=[[str(t.number), f"{t.loss:.4f}", *(cell(t, key) for key in keys)] for t in trials],
     )
 
 
@@ -95,7 +92,7 @@ def _best(trials: Sequence[TrialRow]) -> Table:
 def _history(trials: Sequence[TrialRow], default_loss: float) -> tuple[Figure, str]:
     figure = Figure((10.5, 3.4))
     history, curves = figure.subplots(1, 2)
-    for state, colour, marker in (("COMPLETE", COLOURS[0], "o"), ("PRUNED", COLOURS[1], "x")):
+    for state, colour, marker in (("COMPLETE", BLUE, "o"), ("PRUNED", ORANGE, "x")):
         own = [trial for trial in trials if trial.state == state]
         points = ([t.number for t in own], [t.loss for t in own])
         history.plot(*points, marker, color=colour, label=_STATES[state], markersize=5)

@@ -152,9 +152,8 @@ def _sources(game: str, fits: Fits, scores: dict[_Task, dict[str, Resampled]]) -
     for name, source in _rules().sources.items():
         present = [(a, b) for a, b in source.pairs if a in fits and b in fits]
         # In a game with no relations, the full model and the one with no graph are the same.
-        for full, less in [(a, b) for a, b in present if fits[a][0].sources != fits[b][0].sources][
-            :1
-        ]:
+        pairs = [(a, b) for a, b in present if fits[a][0].sources != fits[b][0].sources]
+        for full, less in pairs[:1]:
             gaps = {
                 task: tested[full].minus(tested[less])
                 for task, tested in scores.items()

@@ -1,6 +1,11 @@
+from base64 import b64decode
+from xml.etree import ElementTree
+
 import polars as pl
 from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
 
+from msdmt.report.charts import chart, short
 from msdmt.report.markdown import to_markdown
 from msdmt.report.page import Bullets, Page, Section, Table, Text
 from msdmt.report.spreadsheet import write_csv
@@ -24,6 +29,13 @@ def test_names_stay_text_in_html():
 def test_names_stay_text_in_markdown():
     html = MarkdownIt("commonmark").enable("table").render(to_markdown(SECTION))
     assert html.count("&lt;script&gt;x&lt;/script&gt; | ![a](b) *c* # d") == 7
+
+
+def test_any_name_can_label_a_figure():
+    figure = Figure()
+    figure.suptitle(short("bell\x07<b>" + "x" * 40, 12))
+    image = chart(lambda: (figure, ""))().image.partition(",")[2]
+    assert "bell <b>xxx…" in ElementTree.fromstring(b64decode(image)).itertext()
 
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):

@@ -15,7 +15,9 @@ from msdmt.forecast.comparison import Comparison
 from msdmt.forecast.fit import Fit
 from msdmt.forecast.nights import Night
 from msdmt.forecast.results import Outcome
+from msdmt.report.page import Page
 from msdmt.report.tables import write_tables
+from msdmt.report.tuning import TrialRow, write_tuning
 from msdmt.report.verdict import verdict
 
 
@@ -39,6 +41,18 @@ def test_a_seed_that_could_not_learn_payment_is_left_out_and_said_to_be(game, tm
     row = pl.read_csv(tmp_path / "results.csv").filter(method="msdmt_multi", metric="rmse")
     assert row["runs"].item() == 1 and row["note"].item() in (tmp_path / "report.html").read_text()
     assert Night.of(comparison, datetime.now(UTC)).mean("msdmt_multi", "log_rmse") > 0
+
+
+def test_tuning_shows_whole_numbers_and_switches_as_they_are(game, tmp_path):
+    logs, cutoff, labels = game
+    table, curves = labels.with_columns(churn_probability=0.5), {"churn": [(1, 0.7, 0.6)]}
+    outcome = Outcome("methods", "defaults", {0: Fit(table[:99], table[99:], "all", curves)})
+    period = snapshot_at(logs, cutoff), labels
+    comparison = Comparison.of(logs, cutoff, [], period, [Split(seed=0)], [outcome])
+    settings = {"training.batch_size": 1024, "network.skip": False, "network.dropout": 0.12345}
+    write_tuning(comparison, "row", [TrialRow(0, "COMPLETE", 0.5, settings, curves)], {}, tmp_path)
+    best = [block for block in Page.load(tmp_path).blocks if block.kind == "table"][-1]
+    assert best.rows == [["0", "0.5000", "1024", "False", "0.123"]]
 
 
 def test_there_is_no_ceiling_for_other_windows_or_without_its_files(game):

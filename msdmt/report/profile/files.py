@@ -38,25 +38,21 @@ def write_files(findings: Findings, folder: Path) -> None:
     if findings.evidence:
         findings.saved.save(folder / FOLDER)
     (folder / STARTER).write_bytes(_starter(findings).encode())
-    profile_page(findings).save(folder)
+    _page(findings).save(folder)
 
 
-def profile_page(findings: Findings) -> Page:
+def _page(findings: Findings) -> Page:
     game = findings.logs.game
-    return Page(
-        title=f"Player profiles of {game.name}",
-        simulated=[game.name] * game.simulated,
-        real=[game.name] * (not game.simulated),
-        sections=[
-            overview(findings),
-            *portraits(findings),
-            play(findings),
-            migration_section(findings.migration, applied=findings.evidence is None),
-            outcomes_section(findings),
-            method(findings),
-            _files(findings),
-        ],
-    )
+    sections = [
+        overview(findings),
+        *portraits(findings),
+        play(findings),
+        migration_section(findings.migration, applied=findings.evidence is None),
+        outcomes_section(findings),
+        method(findings),
+        _files(findings),
+    ]
+    return Page.about([game], f"Player profiles of {game.name}", sections)
 
 
 def _files(findings: Findings) -> Section:

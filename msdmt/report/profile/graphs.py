@@ -12,14 +12,14 @@ from matplotlib.patches import FancyArrowPatch
 
 from msdmt.profiles.findings import Findings, Profile
 from msdmt.profiles.transitions import heaviest, shared_moves
-from msdmt.report.charts import COLOURS, chart
+from msdmt.report.charts import BLUE, GREY, RED, chart, short
+from msdmt.report.numbers import percent
 from msdmt.report.page import Block, Bullets, Link, Section, Text
-from msdmt.report.profile.words import description, fit, percent
+from msdmt.report.profile.words import description
 
 MOST_NODES = 26
 MOST_EDGES = 50
 FEWEST_EDGES = 8
-GREY = "#8794a3"
 
 
 def gexf_name(number: int) -> str:
@@ -102,7 +102,7 @@ def _drawing(
     for a, b in reversed(edges):
         weight = graph.edges[a, b]["weight"]
         marked = len(others) and weight > 2 * others.get_edge_data(a, b, {"weight": 0})["weight"]
-        colour, width = COLOURS[3] if marked else GREY, 0.4 + 5 * (weight / top) ** 0.8
+        colour, width = RED if marked else GREY, 0.4 + 5 * (weight / top) ** 0.8
         style = "solid" if (a, b) in solid else "dashed"
         if a == b:
             size = (2 * radius[a] + width + 4) ** 2
@@ -120,14 +120,13 @@ def _drawing(
         arrow.set(color=colour, lw=width, ls=style, joinstyle="miter", capstyle="butt")
         axes.add_artist(arrow)
     for place, (node, (x, y)) in enumerate(at.items()):
-        axes.scatter(x, y, (2 * radius[node]) ** 2, COLOURS[0], zorder=3, lw=0)
+        axes.scatter(x, y, (2 * radius[node]) ** 2, BLUE, zorder=3, lw=0)
         away = radius[node] + 9
         side = "center" if abs(x) < 0.45 else "left" if x > 0 else "right"
         stagger = 10 * (side == "center") * (place % 2)  # neighbours there share a line
         offset = (away * x, (away * 1.15 + stagger) * y)
-        axes.annotate(
-            fit(node, 22, lines=2), (x, y), offset, textcoords="offset points", ha=side, va="center"
-        )
+        name = short(node, 22, lines=2)
+        axes.annotate(name, (x, y), offset, textcoords="offset points", ha=side, va="center")
 
     caption = (
         f"Solid arrows are moves that at least {percent(share)} of these players make; a ring is "

@@ -2,14 +2,15 @@
 
 from matplotlib.figure import Figure
 
-from msdmt.profiles.clustering import Trial
+from msdmt.profiles.clustering import HDBSCAN_SHARE, Trial
 from msdmt.profiles.findings import Findings
 from msdmt.profiles.fitting import Evidence
 from msdmt.profiles.mining import threshold
 from msdmt.profiles.sequences import ARROW
 from msdmt.report.charts import chart
+from msdmt.report.numbers import percent
 from msdmt.report.page import Block, Bullets, Section, Table
-from msdmt.report.profile.words import label, percent, spell
+from msdmt.report.profile.words import label, spell
 
 METHODS = {"ward": "Ward", "kmeans": "k-means", "hdbscan": "HDBSCAN"}
 
@@ -128,7 +129,7 @@ def _methods(evidence: Evidence) -> Table:
         title="The three methods",
         columns=["Method", "Clusters", "Largest", "Unassigned", "Separation", "Stability"],
         rows=rows,
-        note="HDBSCAN only accepts clusters of 10% of the players or more.",
+        note=f"HDBSCAN only accepts clusters of {HDBSCAN_SHARE:.0%} of the players or more.",
     )
 
 

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 
 from msdmt.profiles.migration import Migration
 from msdmt.profiles.sessions import REGULAR_SESSIONS
-from msdmt.report.charts import COLOURS, chart
+from msdmt.report.charts import COLOURS, chart, short
+from msdmt.report.numbers import percent
 from msdmt.report.page import Block, Section, Table, Text
-from msdmt.report.profile.words import days, fit, percent
+from msdmt.report.profile.words import days
 
 NEW, ABSENT = "(not seen before)", "(not seen after)"
 MOST_MOVES = 8
@@ -113,7 +114,7 @@ def _bars(
         size = sum(count for move, count in players.items() if move[side] == name)
         outward = 2 * side - 1
         axes.bar(side + 0.012 * outward, size, 0.024, top, color=colours[name])
-        text, align = f"{fit(name, 22)}: {size:,}", ("right", "left")[side]
+        text, align = f"{short(name, 22)}: {size:,}", ("right", "left")[side]
         axes.text(side + 0.035 * outward, top + size / 2, text, ha=align, va="center")
         tops[name] = top
         top += size + 0.045 * sum(players.values())

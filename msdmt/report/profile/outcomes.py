@@ -12,10 +12,10 @@ from msdmt.profiles.outcomes import Estimate, Fate
 from msdmt.profiles.precursors import OFTEN
 from msdmt.profiles.sequences import ARROW
 from msdmt.profiles.sessions import split
-from msdmt.report.charts import COLOURS, chart
-from msdmt.report.numbers import money
+from msdmt.report.charts import BLUE, chart, short
+from msdmt.report.numbers import money, percent
 from msdmt.report.page import Block, Section, Table, Text
-from msdmt.report.profile.words import days, fit, label, percent
+from msdmt.report.profile.words import days, label
 
 TITLE = "Churn and spend"
 MOST_EACH_WAY = 5
@@ -88,13 +88,13 @@ def _intervals(fates: list[Fate]) -> tuple[Figure, str]:
     for number, (axes, (title, estimates)) in enumerate(zip(row, shown.items(), strict=True)):
         for y, estimate in enumerate(estimates):
             if estimate:
-                axes.plot(estimate[1:], [y, y], color=COLOURS[0])
-                axes.plot(estimate[0], y, "o", color=COLOURS[0], clip_on=False)
+                axes.plot(estimate[1:], [y, y], color=BLUE)
+                axes.plot(estimate[0], y, "o", color=BLUE, clip_on=False)
         axes.set(title=title, xlim=(0, None), ylim=(len(fates) - 0.5, -0.5))
         if number < 2:
             axes.xaxis.set_major_formatter(PercentFormatter(1))
             axes.locator_params("x", nbins=5)
-    row[0].set_yticks(range(len(fates)), [fit(fate.profile, 28) for fate in fates])
+    row[0].set_yticks(range(len(fates)), [short(fate.profile, 28) for fate in fates])
     return figure, "What each profile did after the cutoff, with 95% intervals."
 
 

@@ -5,9 +5,9 @@ from matplotlib.figure import Figure
 
 from msdmt.profiles.findings import Findings
 from msdmt.profiles.saved import UNASSIGNED
-from msdmt.report.charts import chart
+from msdmt.report.charts import chart, short
 from msdmt.report.page import Block, Section, Table, Text
-from msdmt.report.profile.words import days, fit, headline, label, share_of
+from msdmt.report.profile.words import days, headline, label, share_of
 
 NARROW = 1.25
 
@@ -86,9 +86,9 @@ def _loadings(findings: Findings) -> tuple[Figure, str]:
         colour = "white" if shade[order[row], column] > 0.65 else "#1d2733"
         text = f"{rate:.2f}" if rate < 10 else f"{rate:.0f}"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
-    names = [f"{fit(p.name, 12, lines=2)}\n{share_of(findings, p)}" for p in profiles]
+    names = [f"{short(p.name, 12, lines=2)}\n{share_of(findings, p)}" for p in profiles]
     axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=90 * (len(names) > 9))
-    labels = [fit(label(findings, patterns[i]), 62, lines=2) for i in order]
+    labels = [short(label(findings, patterns[i]), 62, lines=2) for i in order]
     axes.set_yticks(np.arange(len(labels)) + 0.5, labels, fontsize=8)
     axes.invert_yaxis()
     axes.xaxis.tick_top()

@@ -7,8 +7,8 @@ import numpy as np
 from msdmt.profiles.findings import Findings
 from msdmt.profiles.paths import Funnel, Routes
 from msdmt.profiles.sequences import ARROW, Pattern
+from msdmt.report.numbers import MISSING, percent
 from msdmt.report.page import Block, Section, Table, Text
-from msdmt.report.profile.words import percent
 
 MOST_LOOPS = 10
 
@@ -100,7 +100,7 @@ def _funnel_by_profile(findings: Findings, funnel: Funnel) -> Table:
     for profile, direct, loose in zip(
         findings.profiles, funnel.direct, funnel.eventual, strict=True
     ):
-        ends = [percent(n / direct[0]) if direct[0] else "n/a" for n in (direct[-1], loose[-1])]
+        ends = [percent(n / direct[0]) if direct[0] else MISSING for n in (direct[-1], loose[-1])]
         rows.append([profile.name, percent(direct[0] / profile.sessions), *ends])
     return Table(
         title=f"{funnel.name}, by profile",

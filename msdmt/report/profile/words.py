@@ -2,13 +2,13 @@
 
 from datetime import date, timedelta
 from itertools import groupby
-from textwrap import fill
 
 import numpy as np
 
 from msdmt.profiles.findings import Findings, Profile
 from msdmt.profiles.scaling import KNEE, compress
 from msdmt.profiles.sequences import ARROW, Pattern
+from msdmt.report.numbers import percent
 
 NOTABLE = 1.5
 """How many times more or less often than others a profile must do something for it to be said."""
@@ -25,19 +25,9 @@ def label(findings: Findings, pattern: Pattern) -> str:
     return findings.saved.definition.pattern_names.get(ARROW.join(pattern)) or spell(pattern)
 
 
-def fit(text: str, width: int, lines: int = 1) -> str:
-    """Text that leaves a figure room for its marks."""
-    short = text if len(text) <= width * lines else f"{text[: width * lines - 1]}\u2026"
-    return fill(short, width)
-
-
 def days(first: date, until: date) -> str:
     last = until - timedelta(1)
     return str(first) if first == last else f"{first} to {last}"
-
-
-def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
 
 
 def share_of(findings: Findings, profile: Profile) -> str:
