@@ -55,6 +55,9 @@ class Partition:
             reach[:] = [cdist(group, [group.mean(axis=0)]).max() for group in groups]
         return cls(found, centres.reshape(len(groups), points.shape[1]), reach)
 
+    def label(self, points: np.ndarray) -> np.ndarray:
+        return nearest(points, self.centres, self.reach)
+
 
 def nearest(points: np.ndarray, centres: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """The nearest centre that has each point within its reach, or -1."""
@@ -75,10 +78,10 @@ def try_all(points: np.ndarray, asked: int | None) -> list[tuple[Trial, Partitio
         resampled = [[Partition.of(half, found) for found in cluster(half, ks)] for half in halves]
         for found, *others in zip(cluster(points, ks), *resampled, strict=True):
             partition = Partition.of(points, found)
-            labels = nearest(points, partition.centres, partition.reach)
+            labels = partition.label(points)
             if len(np.unique(labels[few])) < 2 or len(partition.centres) < 2:
                 continue
-            again = [nearest(points, other.centres, other.reach) for other in others]
+            again = [other.label(points) for other in others]
             trial = Trial(
                 method=method,
                 k=len(partition.centres),

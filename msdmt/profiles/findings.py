@@ -14,7 +14,7 @@ from msdmt.profiles.choices import Choices
 from msdmt.profiles.fitting import Evidence, Fit
 from msdmt.profiles.migration import Migration, moves_between, within_period
 from msdmt.profiles.outcomes import Outcomes, choose_cutoff, outcomes_at
-from msdmt.profiles.paths import Funnel, Routes, follow, routes_into
+from msdmt.profiles.paths import Funnel, Routes, example_target, follow, routes_into
 from msdmt.profiles.saved import Definition, SavedProfiles
 from msdmt.profiles.sequences import ARROW, Pattern, Sequences
 from msdmt.profiles.sessions import Sessions
@@ -88,7 +88,7 @@ def describe(
     graphs = transition_graphs(activities, index)
     shared = [shared_moves(graph, choices.graphs.edge_share) for graph in graphs]
     selected = [ARROW.join(pattern) for pattern in definition.patterns]
-    targets = choices.routes_into or [_example_target(sessions)]
+    targets = choices.routes_into or [example_target(sessions)]
     return Findings(
         logs=logs,
         period=catalogue.period,
@@ -126,16 +126,6 @@ def _profiles(
     )
     loadings = rates / np.array(players)[:, None]
     return list(map(Profile, names, players, sessions, steps, loadings, graphs))
-
-
-def _example_target(sessions: Sessions) -> str:
-    """The rarest activity that is not negligible, since a funnel usually ends in a rare one."""
-    steps = np.zeros(len(sessions.meanings))
-    for _, part in sessions.sequences.parts():
-        steps += np.bincount(part.steps, minlength=len(steps))
-    names, activity = np.unique([meaning[0] for meaning in sessions.meanings], return_inverse=True)
-    counts = np.bincount(activity, steps)
-    return str(names[np.where(counts >= counts.max() / 100, counts, np.inf).argmin()])
 
 
 def _unused_names(choices: Choices, definition: Definition) -> list[str]:

@@ -55,7 +55,7 @@ def fit_profiles(
     sessions, period, gap = catalogue.sessions, catalogue.period, catalogue.period.mining.gap
     sampled = _sample(sessions)
     sample, players = sessions.sequences.take(sampled), sessions.players.filter(sampled)
-    candidates = select(catalogue, sample, selection, gap)
+    candidates = select(catalogue, sample, selection)
     patterns = [candidate.pattern for candidate in candidates if candidate.selected]
     habits = Habits(count_patterns(sample.apart(), patterns, gap), sample.lengths, sample.held)
     axes = fit_axes(habits)

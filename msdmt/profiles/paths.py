@@ -34,6 +34,15 @@ class Funnel:
     """For each step: what replaces it most often, as a share of the times it was due."""
 
 
+def example_target(sessions: Sessions) -> str:
+    """The rarest activity that is not negligible, since a funnel usually ends in a rare one."""
+    activities = sessions.activities([])
+    counts = np.zeros(len(activities.names))
+    for _, part in activities.parts():
+        counts += np.bincount(part.steps, minlength=len(counts))
+    return activities.names[np.where(counts >= counts.max() / 100, counts, np.inf).argmin()]
+
+
 def routes_into(sessions: Sessions, profiles: np.ndarray, target: str) -> Routes:
     """Repeats of the target are one arrival."""
     wanted = sessions.matching(target)

@@ -103,4 +103,4 @@ def period_for(asked: Period, saved: SavedProfiles | None) -> Period:
         activities = frozen.activities
         mining = frozen.mining.model_copy(update=mining.model_dump(exclude_defaults=True))
     period = {"from": asked.from_, "to": asked.to, "activities": activities, "mining": mining}
-    return Period.model_validate(period)
+    return parse(Period, period, "With the saved profiles' settings")

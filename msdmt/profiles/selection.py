@@ -22,9 +22,9 @@ class Candidate(BaseModel):
     """The pattern that it repeats, which ends the sentence `why`."""
 
 
-def select(catalogue: Catalogue, sample: Sequences, choice: Selection, gap: int) -> list[Candidate]:
+def select(catalogue: Catalogue, sample: Sequences, choice: Selection) -> list[Candidate]:
     """The top patterns by entropy and the designers' own, each with its fate."""
-    sessions = catalogue.sessions
+    sessions, gap = catalogue.sessions, catalogue.period.mining.gap
     keep = [sessions.pattern(text) for text in choice.keep]
     drop = {sessions.pattern(text) for text in choice.drop}
     if both := drop.intersection(keep):

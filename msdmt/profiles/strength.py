@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel
 
-from msdmt.profiles.clustering import Partition, Trial, nearest, unexplained
+from msdmt.profiles.clustering import Partition, Trial, unexplained
 from msdmt.profiles.scaling import Habits, compress, place
 
 
@@ -24,11 +24,11 @@ class Check(BaseModel):
 
 
 def judge(habits: Habits, axes: np.ndarray, partition: Partition, trial: Trial) -> list[Check]:
-    labels = nearest(place(habits.rates(), axes), partition.centres, partition.reach)
+    rates = habits.rates()
     return [
         Check(
             name="contrast",
-            value=1 - unexplained(compress(habits.rates()), labels),
+            value=1 - unexplained(compress(rates), partition.label(place(rates, axes))),
             least=0.2,
             measures="The share of the differences between players that profiles account for",
             failing="their players play much alike",
@@ -64,7 +64,7 @@ def _repeatability(habits: Habits, axes: np.ndarray, partition: Partition) -> fl
     for game in (habits, habits.shuffled(np.random.default_rng(0))):
         if not (halves := game.halves()):
             return None
-        one, other = (nearest(place(h, axes), partition.centres, partition.reach) for h in halves)
+        one, other = (partition.label(place(half, axes)) for half in halves)
         agreements.append(float(np.mean(one == other)))
     real, chance = agreements
     return max(0.0, (real - chance) / (1 - chance)) if chance < 1 else 0.0

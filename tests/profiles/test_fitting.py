@@ -14,9 +14,9 @@ from msdmt.profiles.catalogue import mine_period
 from msdmt.profiles.choices import Clustering, Selection
 from msdmt.profiles.fitting import fit_profiles
 from msdmt.profiles.pipeline import profile
-from msdmt.profiles.saved import SavedProfiles
+from msdmt.profiles.saved import SavedProfiles, period_for
 from msdmt.profiles.selection import select
-from msdmt.profiles.settings import Period, ProfileSettings
+from msdmt.profiles.settings import Mining, Period, ProfileSettings
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
 from tests.profiles.games import day, early, logs_from, rows_of, session, style_of, styled_logs
@@ -67,7 +67,7 @@ def selected(**choice):
         for i in range(24)
     }
     catalogue = mine_period(logs_from(rows_of(players)), Period(mining={"max_length": 4}))
-    found = select(catalogue, catalogue.sessions.sequences, Selection(**choice), 0)
+    found = select(catalogue, catalogue.sessions.sequences, Selection(**choice))
     return {"".join(each.pattern) for each in found if each.selected and each.pattern[0] < "x"}
 
 
@@ -120,6 +120,10 @@ def test_saved_profiles_refuse_what_does_not_fit(model):
         profile(styled_logs(), ProfileSettings(model=model, mining={"gap": 1}))
     with pytest.raises(InputError, match=r"another activities\.ignore"):
         profile(styled_logs(), ProfileSettings(model=model, activities={"ignore": ["hub"]}))
+    saved = SavedProfiles.load(model)
+    saved.definition.mining = Mining(max_length=2)
+    with pytest.raises(InputError, match="max_length is below min_length"):
+        period_for(Period(mining={"min_length": 3}), saved)
     file = model / "saved-profiles/profiles.json"
     file.write_text(json.dumps({"format_version": 2}))
     with pytest.raises(InputError, match="newer format 2"):
