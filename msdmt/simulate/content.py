@@ -89,10 +89,10 @@ class Column(Settings):
     personal: NonNegativeFloat = 0
     """Standard deviation of a log-normal factor that is fixed for each player."""
 
-    @model_validator(mode="wrap")
+    @model_validator(mode="before")
     @classmethod
-    def _from_name(cls, value: Any, handler: Any) -> Any:
-        return handler({"of": value} if isinstance(value, str) else value)
+    def _from_name(cls, value: Any) -> Any:
+        return {"of": value} if isinstance(value, str) else value
 
 
 class Relation(Settings):

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
+from msdmt.errors import InputError
 from msdmt.simulate.state import (
     CHANCES,
     LEAVING,
@@ -90,6 +91,8 @@ def live(world: World, players: int, rng: Generator) -> History:
         opened, found = opened + accounts, found + len(counted)
         accounts = round(players * opened / max(found, opened / MOST_ACCOUNTS))
     assert best
+    if not len(best[1].diary):
+        raise InputError("Nobody plays. Raise lifecycle.engagement or lifecycle.arrivals.")
     return best[1]
 
 

@@ -96,7 +96,7 @@ class World(Settings):
     """Mean sessions on a day of play."""
     pace: float = Field(default=15, ge=0.1, le=3600)
     """Mean seconds between events."""
-    opening: str = "login"
+    opening: str = Field(default="login", min_length=1)
     """The first event of every session."""
     closing: str | None = None
     """The last event of every session."""

@@ -35,6 +35,7 @@ def test_changes_are_laid_over_the_file():
         ({"effects": {"contagon": 0}}, "Did you mean 'contagion'"),
         ({"days": 5}, "days"),
         ({"players": 0}, "players"),
+        ({"opening": ""}, "opening"),
         ({"timezone": "Mars"}, "unknown time zone"),
         ({"portrait": {"x": "nothing"}}, "Unknown routine or measure 'nothing'"),
         ({"portrait": {"day": "level"}}, "reserved"),
@@ -47,6 +48,12 @@ def test_changes_are_laid_over_the_file():
 def test_mistakes_are_explained(changes, message):
     with pytest.raises(InputError, match=message):
         load_world("act", **changes)
+
+
+def test_a_game_that_nobody_plays_is_refused(tmp_path):
+    world = load_world("division", players=20, lifecycle={"engagement": -20, "arrivals": 0})
+    with pytest.raises(InputError, match="Nobody plays"):
+        simulate(world, tmp_path)
 
 
 def test_an_unknown_game_lists_the_known():
