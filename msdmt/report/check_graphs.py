@@ -47,12 +47,13 @@ def social_blocks(study: Study) -> list[Block]:
         if any(found[name, outcome].correlation is not None for name in graphs)
     ]
     verdict = [Text(text="; ".join(clusters).capitalize() + ".", tone="verdict")] * bool(clusters)
-    return [
-        *verdict,
-        table,
-        _by_neighbours(study, list(graphs), outcomes),
-        _drawing(study, strongest),
-    ]
+    rates = {
+        outcome: np.array([rate_by_ties(graph, positive) for graph in graphs.values()])
+        for outcome, positive in outcomes.items()
+    }
+    known = {outcome: each for outcome, each in rates.items() if np.isfinite(each).any()}
+    lines = [_by_neighbours(list(graphs), known)] if known else []
+    return [*verdict, table, *lines, _drawing(study, strongest)]
 
 
 def _verdict(assortativity: float) -> str:
@@ -66,14 +67,11 @@ def _figures(found: Homophily) -> list[str]:
 
 
 @chart
-def _by_neighbours(
-    study: Study, relations: list[str], outcomes: dict[str, np.ndarray]
-) -> tuple[Figure, str]:
+def _by_neighbours(relations: list[str], outcomes: dict[str, np.ndarray]) -> tuple[Figure, str]:
     figure = Figure(figsize=(4.8 * len(outcomes) + 1.4, 3))
     panels = figure.subplots(1, len(outcomes), squeeze=False)[0]
-    for axes, (outcome, positive) in zip(panels, outcomes.items(), strict=True):
-        for name in relations:
-            axes.plot(rate_by_ties(study.snapshot.graphs[name], positive), "o-", markersize=4)
+    for axes, (outcome, rates) in zip(panels, outcomes.items(), strict=True):
+        axes.plot(rates.T, "o-", markersize=4)
         axes.set(xlabel=f"How many of three random ties {outcome}", ylabel=f"Players who {outcome}")
         axes.set(xticks=range(4), xlim=(-0.2, 3.2), ylim=(0, None))
         axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 from msdmt.data.labels import labels_at
+from msdmt.data.reading import read_logs
 from msdmt.errors import InputError
 from msdmt.report.check import write_check
 from msdmt.report.page import Page
@@ -35,9 +36,14 @@ def test_a_game_with_every_source(tmp_path):
     *_, refunds, _, net = tables["Revenue, to reconcile with your books"][-1]
     assert (refunds, net) == (str((amounts < 0).sum()), f"{amounts.sum():.2f}")
     assert [row[0] for row in tables["Relations"]] == ["friend", "guild"]
-    assert sum(block.kind == "chart" for block in page.blocks) == 8
+    assert sum(block.kind == "chart" for block in page.blocks) == 7  # too few ties to plot
     html = (tmp_path / "out" / "report.html").read_text()
     assert "Simulated data" in html and "<script>" not in html and "=<b>" not in html
+
+
+def test_outcomes_are_plotted_by_ties_when_players_have_enough(small_game, tmp_path):
+    page, _, _ = check(tmp_path, read_logs(small_game))
+    assert "Among players with three ties or more" in page.html()
 
 
 def test_with_no_usable_cutoff_it_is_the_audit_alone(tmp_path):
