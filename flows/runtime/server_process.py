@@ -9,6 +9,7 @@ import time
 import uvicorn
 from filelock import FileLock
 
+from flows.runtime.retrying import retrying
 from flows.runtime.startup import collect_rarely
 
 _GRACE = 10
@@ -18,7 +19,7 @@ def main(descriptor: int, ui: bool) -> None:
     collect_rarely()
     from prefect.server.api.server import create_app
 
-    app = create_app(ephemeral=not ui, final=True)
+    app = retrying(create_app(ephemeral=not ui, final=True))
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2))
     migrating = FileLock("start.lock", thread_local=False)  # commands may start side by side
 
