@@ -8,8 +8,10 @@ from flows.runtime.run import Job, Run
 from flows.subject import Subject
 from msdmt.data.logs import Logs
 from msdmt.forecast.backtest import Trial
+from msdmt.forecast.rows import SHARE_TREES
 from msdmt.model.space import Hyperparameters
 from tasks import forecast
+from tasks.stage import Stage
 
 
 def fit_ours(subject: Subject, names: list[str], seed: int) -> dict[str, Job]:
@@ -24,15 +26,22 @@ def fit_ours(subject: Subject, names: list[str], seed: int) -> dict[str, Job]:
 def fit_methods(
     run: Run, logs: Path, trial: Trial, names: Iterable[str], settings: Hyperparameters
 ) -> dict[str, Job]:
+    """Waits for the trees if a method starts from them. Their failure is that method's."""
     test, *training = sheets_at(run, logs, [trial.cutoff, *trial.training])
-    game = Logs.load(logs).game.name
-    shared = {"test": test, "training": training, "split": trial.split, "settings": settings}
-    return {
-        name: run.submit(
-            forecast.method, f"{game}: {name}, seed {trial.split.seed}", name=name, **shared
-        )
-        for name in names
-    }
+    game, split = Logs.load(logs).game.name, trial.split
+
+    def submit(stage: Stage, what: str, **arguments: object) -> Job:
+        label = f"{game}: {what}, seed {split.seed}"
+        return run.submit(stage, label, training=training, split=split, **arguments)
+
+    def fit(name: str) -> Job:
+        grown = submit(forecast.trees, "trees") if name in SHARE_TREES else None
+        if grown and grown.failure():
+            return grown
+        trees = grown.folder if grown else None
+        return submit(forecast.method, name, name=name, test=test, trees=trees, settings=settings)
+
+    return {name: fit(name) for name in names}
 
 
 def sheets_at(run: Run, logs: Path, cutoffs: Iterable[date]) -> list[Path]:

@@ -31,9 +31,9 @@ def trained(run: Run, options: TrainOptions) -> Path:
         settings=settings,
         seed=options.seed,
     )
-    slowest_first = reversed(known_rows(["baselines", "predictors"], []))
-    jobs = fit_methods(run, logs, plan.backtest, slowest_first, settings)
-    model, fits = final.result(), {method: jobs[method].result() for method in reversed(jobs)}
+    methods = known_rows(["baselines", "predictors"], [])
+    jobs = fit_methods(run, logs, plan.backtest, methods, settings)
+    model, fits = final.result(), {method: jobs[method].result() for method in methods}
     # On a worker, which has already loaded torch.
     report = run.submit(
         forecast.train_report,

@@ -13,6 +13,7 @@ from msdmt.data.splits import Split
 from msdmt.forecast.backtest import Trial
 from msdmt.forecast.features import Sheet
 from msdmt.forecast.fit import Fit
+from msdmt.forecast.lessons import Labelled, Lessons
 from msdmt.model.space import Hyperparameters
 from tasks.stage import stage
 
@@ -26,8 +27,17 @@ def sheet(out: Path, logs: Path, cutoff: date) -> None:
     labels_at(opened, cutoff).write_parquet(out / "labels.parquet")
 
 
-def _labelled(folder: Path) -> tuple[Sheet, pl.DataFrame]:
+def _labelled(folder: Path) -> Labelled:
     return Sheet.load(folder), pl.read_parquet(folder / "labels.parquet", glob=False)
+
+
+@stage(*_USES)
+def trees(out: Path, training: Sequence[Path], split: Split) -> None:
+    from msdmt.forecast.trees import Trees
+
+    lessons = Lessons.of([*map(_labelled, training)], split)
+    for name, content in Trees.fit(lessons, split.seed).files().items():
+        (out / name).write_bytes(content)
 
 
 @stage(*_USES, trains=True)
@@ -37,13 +47,16 @@ def method(
     test: Path,
     training: Sequence[Path],
     split: Split,
+    trees: Path | None,
     settings: Hyperparameters,
     device: str,
 ) -> None:
     from msdmt.forecast.methods import METHODS, Exam
+    from msdmt.forecast.trees import Trees
 
+    grown = Trees.from_files({f.name: f.read_bytes() for f in trees.iterdir()}) if trees else None
     exam = Exam.of(_labelled(test), [*map(_labelled, training)], split)
-    METHODS[name](replace(exam, settings=settings, device=device)).save(out)
+    METHODS[name](replace(exam, settings=settings, device=device, grown=grown)).save(out)
 
 
 @stage(*_USES, trains=True)

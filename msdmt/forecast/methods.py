@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -33,6 +33,8 @@ class Exam:
     split: Split
     settings: Hyperparameters = field(default_factory=Hyperparameters)
     device: str = "cpu"
+    grown: Trees | None = None
+    """`trees`, if they were fitted elsewhere."""
 
     @classmethod
     def of(cls, test: Labelled, training: Sequence[Labelled], split: Split) -> Self:
@@ -42,6 +44,10 @@ class Exam:
                 "Use more logs, another cutoff or a longer `windows.cohort`."
             )
         return cls(Lessons.of(training, split), test, split)
+
+    @cached_property
+    def trees(self) -> Trees:
+        return self.grown or Trees.fit(self.lessons, self.split.seed)
 
     def record(self, predict: Predictor, sources: str) -> Fit:
         """Validation players are those of the newest training cutoff, as for every method."""
@@ -87,8 +93,7 @@ def _last_spend(exam: Exam) -> Fit:
 
 
 def _lightgbm(exam: Exam) -> Fit:
-    lessons = exam.lessons
-    trees = Trees.fit(lessons, exam.split.seed)
+    lessons, trees = exam.lessons, exam.trees
     blend = Blend.fit([trees.outputs(lessons.table)], lessons)
     return exam.record(
         lambda sheet, rows: blend.forecasts([trees.outputs(lessons.table_of(sheet)[rows])]), _ALL
@@ -100,7 +105,7 @@ def _msdmt_plus(exam: Exam) -> Fit:
 
     if not exam.lessons.steps:
         return exam.record(lambda *_: {}, _ALL)
-    plus = Plus.fit(exam.lessons, exam.settings, exam.split.seed, exam.device)
+    plus = Plus.fit(exam.lessons, exam.trees, exam.settings, exam.split.seed, exam.device)
     fit = exam.record(lambda sheet, rows: plus.forecasts(exam.lessons.table_of(sheet)[rows]), _ALL)
     return replace(fit, curves={"churn+payment": [(*epoch,) for epoch in plus.neural.curve]})
 

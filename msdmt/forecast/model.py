@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import lightgbm as lgb
 import numpy as np
 import safetensors.torch
 from pydantic import BaseModel
@@ -53,7 +52,7 @@ class Model:
     def fit(
         cls, logs: Logs, lessons: Lessons, settings: Hyperparameters, seed: int, device: str
     ) -> Self:
-        plus = Plus.fit(lessons, settings, seed, device)
+        plus = Plus.fit(lessons, Trees.fit(lessons, seed), settings, seed, device)
         return cls(_card(logs, lessons, plus), plus, settings.network)
 
     def save(self, folder: str | Path) -> None:
@@ -73,9 +72,7 @@ class Model:
             "parts.json": parts.model_dump_json().encode(),
             "network.safetensors": safetensors.torch.save(plus.neural.network.state_dict()),
         }
-        for step, booster in plus.trees.boosters.items():
-            files[f"trees-{step}.txt"] = booster.model_to_string().encode()
-        write_files(Path(folder), files)
+        write_files(Path(folder), files | plus.trees.files())
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -83,10 +80,8 @@ class Model:
         parts = _Parts.model_validate_json(files["parts.json"])
         network = Network(SOURCES, parts.encoding, parts.sizes, ThreeGroups().heads)
         network.load_state_dict(safetensors.torch.load(files["network.safetensors"]))
-        texts = {step: files[f"trees-{step}.txt"].decode() for step in parts.blend.learned}
-        trees = Trees({step: lgb.Booster(model_str=text) for step, text in texts.items()})
         neural = Neural(parts.scaling, parts.linear, parts.inputs, network)
-        plus = Plus(parts.features, trees, neural, parts.blend)
+        plus = Plus(parts.features, Trees.from_files(files), neural, parts.blend)
         return cls(Card.model_validate_json(files[card.FILE]), plus, parts.sizes)
 
 

@@ -21,8 +21,9 @@ class Plus:
     blend: Blend
 
     @classmethod
-    def fit(cls, lessons: Lessons, settings: Hyperparameters, seed: int, device: str) -> Self:
-        trees = Trees.fit(lessons, seed)
+    def fit(
+        cls, lessons: Lessons, trees: Trees, settings: Hyperparameters, seed: int, device: str
+    ) -> Self:
         neural = Neural.fit(lessons, trees.worth(), settings, seed, device)
         blend = Blend.fit([trees.outputs(lessons.table), neural.outputs(lessons.table)], lessons)
         return cls(lessons.features, trees, neural, blend)

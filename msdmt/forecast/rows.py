@@ -9,6 +9,8 @@ from msdmt.model.settings import Sources, Task
 from msdmt.settings import CONFIGS, Settings, parse, read_yaml
 
 PAPER = ("methods", "ablations")
+SHARE_TREES = ("lightgbm", "msdmt_plus")
+"""Our rows that start from the same trees, which are slow to fit."""
 _FILE = CONFIGS / "rows.yaml"
 
 

@@ -1,5 +1,6 @@
 """LightGBM on the analyst's table: a booster per step."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ import polars as pl
 from msdmt.forecast.groups import STEPS, Step
 from msdmt.forecast.lessons import Lessons
 
+_FILES = [f"trees-{step}.txt" for step in STEPS]
 _MOST_ROUNDS = 600
 _PATIENCE = 25
 _SETTINGS: dict[str, Any] = {
@@ -33,6 +35,14 @@ class Trees:
     @classmethod
     def fit(cls, lessons: Lessons, seed: int) -> Self:
         return cls({n: _boost(lessons, step, seed) for n, step in lessons.steps.items()})
+
+    def files(self) -> dict[str, bytes]:
+        return {_FILES[step]: own.model_to_string().encode() for step, own in self.boosters.items()}
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        texts = {step: files[name].decode() for step, name in enumerate(_FILES) if name in files}
+        return cls({step: lgb.Booster(model_str=text) for step, text in texts.items()})
 
     def outputs(self, table: np.ndarray) -> np.ndarray:
         outputs = np.zeros((len(table), len(STEPS)))
