@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from msdmt.data.codes import changes, codes_of
 from msdmt.data.days import HOUR, MINUTE, day_starts
 from msdmt.data.game import Game
 
@@ -44,31 +45,28 @@ def summarise(game: Game, events: pl.DataFrame, payments: pl.DataFrame | None) -
     return daily.sort("player", "day")
 
 
-def _changes(values: np.ndarray) -> np.ndarray:
-    changed = np.ones(len(values), bool)
-    changed[1:] = values[1:] != values[:-1]
-    return changed
-
-
 def _distinct(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """How many different values each of the groups 0, 1, ... has."""
+    """How many different values each of the groups 0, 1, ... has. Rows are by group."""
     width = int(values.max(initial=0)) + 1
     kind = np.min_scalar_type((int(groups.max(initial=0)) + 1) * width)
-    pairs = groups.astype(kind) * kind.type(width) + values.astype(kind)
+    pairs = groups.astype(kind)
+    pairs *= kind.type(width)
+    pairs += values.astype(kind, copy=False)
     pairs.sort()
-    return np.bincount((pairs[_changes(pairs)] // width).astype(np.int64))
+    return np.add.reduceat(changes(pairs), np.flatnonzero(changes(groups)), dtype=np.int64)
 
 
 def _play(game: Game, events: pl.DataFrame) -> pl.DataFrame:
     player, day, time, event = (
-        events[name].to_physical().to_numpy() for name in ("player", "day", "time", "event")
+        codes_of(events[name]) for name in ("player", "day", "time", "event")
     )
-    new_day = _changes(player) | _changes(day)
+    new_day = changes(player) | changes(day)
     firsts = np.flatnonzero(new_day)
     counts = np.diff(firsts, append=len(events))
     group = np.repeat(np.arange(len(firsts), dtype=np.uint32), counts)
     start = day_starts(game, day[firsts])
-    clock = time - np.repeat(start, counts)
+    clock = np.repeat(-start, counts)
+    clock += time
 
     # How far play has reached. An event's end past its day was not yet known on that day.
     reach = clock
@@ -98,7 +96,7 @@ def _play(game: Game, events: pl.DataFrame) -> pl.DataFrame:
             "sessions": sessions,
             "minutes": np.add.reduceat(minutes, first_spells),
             "longest_minutes": np.maximum.reduceat(minutes, first_spells),
-            "active_hours": np.bincount(group[new_day | _changes(clock // HOUR)]),
+            "active_hours": np.bincount(group[new_day | changes(clock // HOUR)]),
             "first_hour": clock[firsts] / HOUR,
             "last_hour": clock[firsts + counts - 1] / HOUR,
         }

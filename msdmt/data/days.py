@@ -33,12 +33,21 @@ def day_start(game: Game, day: date) -> datetime:
 def game_days(game: Game, times: pl.Series) -> pl.Series:
     """The game day of each instant. There must be no nulls."""
     micros = times.to_physical().to_numpy()
-    dates = micros // DAY
-    earliest = dates.min() if len(dates) else 0
-    near = np.flatnonzero(np.bincount(dates - earliest)) + earliest
-    days = np.unique(near[:, None] + np.arange(-2, 2))
-    found = days[np.searchsorted(day_starts(game, days), micros, side="right") - 1]
-    return pl.Series("day", found, pl.Int32).cast(pl.Date)
+    if not len(micros):
+        return pl.Series("day", dtype=pl.Date)
+    first, last = micros.min() // DAY, micros.max() // DAY
+    near = np.arange(first, last + 1)
+    if len(near) > 1000:  # a wrong clock, most likely
+        near = near[np.bincount(micros // DAY - first) > 0]
+    days = np.unique(near[:, None] + np.arange(-2, 2)).astype(np.int32)
+    starts = day_starts(game, days)
+    offsets = np.unique(starts - days * np.int64(DAY))
+    if len(offsets) == 1:  # the clocks do not change
+        found = micros - offsets[0]
+        found //= DAY
+    else:
+        found = days[np.searchsorted(starts, micros, side="right") - 1]
+    return pl.Series("day", found.astype(np.int32, copy=False)).cast(pl.Date)
 
 
 def within(start: date, stop: date) -> pl.Expr:
@@ -48,6 +57,11 @@ def within(start: date, stop: date) -> pl.Expr:
 
 def before(cutoff: date, days: int) -> pl.Expr:
     return within(cutoff - timedelta(days), cutoff)
+
+
+def window_days(day: pl.Series, cutoff: date, days: int) -> np.ndarray:
+    """Each day's position among the `days` before the cutoff."""
+    return day.to_physical().to_numpy() - ((cutoff - EPOCH).days - days)
 
 
 def day_range(start: date, stop: date) -> list[date]:

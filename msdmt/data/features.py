@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from msdmt.data.codes import place_in
 from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
-from msdmt.data.days import EPOCH, before
+from msdmt.data.days import before, window_days
 from msdmt.data.graphs import ties_at
 from msdmt.data.labels import active
 from msdmt.data.logs import Logs, shard_pool
@@ -53,12 +54,11 @@ def _fill(portrait: np.ndarray, table: pl.LazyFrame, players: pl.Series, cutoff:
     """Copy a table's rows to their players and days; with no day, to every day."""
     days = portrait.shape[1]
     dated = "day" in table.collect_schema()
-    place = pl.col("player").cast(pl.Enum(players), strict=False).to_physical()
-    table = table.filter(before(cutoff, days)) if dated else table
-    rows = table.with_columns(place).drop_nulls("player").collect()
+    rows = (table.filter(before(cutoff, days)) if dated else table).collect()
+    place = place_in(players, rows["player"])
+    rows, place = rows.filter(place >= 0), place[place >= 0]
     values = rows.drop("player", "day", strict=False).cast(pl.Float32).to_numpy()
     if dated:
-        day = rows["day"].to_physical().to_numpy() - ((cutoff - EPOCH).days - days)
-        portrait[rows["player"].to_numpy(), day] = values
+        portrait[place, window_days(rows["day"], cutoff, days)] = values
     else:
-        portrait[rows["player"].to_numpy()] = values[:, None]
+        portrait[place] = values[:, None]

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from msdmt.data.codes import place_in
 from msdmt.data.days import before
 from msdmt.data.logs import Logs
 
@@ -49,12 +50,16 @@ def ties_at(logs: Logs, name: str, cutoff: date, players: pl.Series) -> Ties:
         table = table.filter(before(cutoff, logs.game.windows.social))
     rows = table.select(["player", "group"] if relation.group else ["source", "target"]).collect()
     total = len(rows)
-    place = pl.all().exclude("group").cast(pl.Enum(players), strict=False).to_physical()
-    dangling = rows.select(pl.any_horizontal(place.is_null()).sum()).item()
     if relation.group:
+        dangling = int((place_in(players, rows["player"]) < 0).sum())
         rows, warnings = _small_groups(name, rows.unique())
-        rows = rows.with_columns(pl.col("group").to_physical().rank("dense") - 1)
-    first, second = (c.cast(pl.Int32).to_numpy() for c in rows.with_columns(place).drop_nulls())
+        first = place_in(players, rows["player"])
+        second = rows["group"].to_physical().rank("dense").cast(pl.Int32).to_numpy() - 1
+    else:
+        first, second = (place_in(players, end) for end in rows)
+        dangling = int(((first < 0) | (second < 0)).sum())
+    inside = (first >= 0) & (second >= 0)
+    first, second = first[inside], second[inside]
     width = int(second.max(initial=0)) + 1 if relation.group else len(players)
     links = sparse.csr_array((np.ones(len(first), bool), (first, second)), (len(players), width))
     if not (np.bincount(second) > 1).any() if relation.group else not len(first):

@@ -152,7 +152,9 @@ class _Reading:
         return set(events["event"].dtype.categories)  # type: ignore[attr-defined]
 
     def _write(self, name: str, table: pl.DataFrame) -> None:
-        table.write_ipc(self.folder / f"{name}.arrow", compression="lz4")
+        # In one batch, since Polars decodes a column's labels anew for each batch that it reads.
+        path = self.folder / f"{name}.arrow"
+        table.write_ipc(path, compression="lz4", record_batch_size=max(len(table), 1))
 
     def _store(self, key: str, name: str, table: pl.DataFrame) -> None:
         self._write(name, table)
@@ -169,7 +171,7 @@ class _Reading:
 def _ranges(sizes: pl.DataFrame) -> list[tuple[str, str]]:
     """The first and last player of each shard."""
     player, rows = pl.col("player"), pl.col("rows")
-    totals = sizes.group_by(player).agg(rows.sum()).sort(player)
-    shards = totals.group_by(shard=(rows.cum_sum() - rows) // SHARD_EVENTS)
-    bounds = shards.agg(first=player.min(), last=player.max()).sort("shard")
+    sizes = sizes.sort(player).with_columns(shard=(rows.cum_sum() - rows) // SHARD_EVENTS)
+    shards = sizes.filter(player.ne_missing(player.shift())).group_by("shard")
+    bounds = shards.agg(first=player.first(), last=player.last()).sort("shard")
     return list(bounds.select("first", "last").iter_rows())

@@ -6,7 +6,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from msdmt.data.days import EPOCH, before
+from msdmt.data.codes import codes_of, place_in
+from msdmt.data.days import before, window_days
 from msdmt.data.logs import Logs
 from msdmt.data.snapshot import Snapshot
 
@@ -21,21 +22,20 @@ def day_sequences(
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The sorted event names, the events as indices into them, and each day's length."""
     days = logs.game.windows.observe
-    events = logs.scan(f"events-{shard}").filter(before(cutoff, days))
-    rows = events.select("player", "day", "event").collect()
-    place = rows["player"].dtype.categories.cast(pl.Enum(players), strict=False)  # type: ignore[attr-defined]
-    player, day, event = (column.to_physical().to_numpy() for column in rows)
-    row = place.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()[player]
-    cell = row * days + (day - ((cutoff - EPOCH).days - days))
-    cell, event = cell[row >= 0], event[row >= 0]
-    lengths = np.bincount(cell, minlength=len(players) * days)
-    if lengths.max(initial=0) > MAX_DAY_EVENTS:
-        event = event[np.cumsum(lengths)[cell] - np.arange(len(cell)) <= MAX_DAY_EVENTS]
-        lengths = np.minimum(lengths, MAX_DAY_EVENTS)
+    window = before(cutoff, days)
+    column = logs.scan(f"events-{shard}").filter(window).select("event").collect().to_series()
+    # The daily table counts these events, in the same order, so it says whose they are.
+    daily = logs.scan(f"daily-{shard}").filter(window).select("player", "day", "events").collect()
+    row, counts = place_in(players, daily["player"]), daily["events"].to_numpy()
+    kept = np.where(row >= 0, counts.clip(max=MAX_DAY_EVENTS), 0)
+    lengths = np.zeros((len(players), days), np.int64)
+    lengths[row[row >= 0], window_days(daily["day"], cutoff, days)[row >= 0]] = kept[row >= 0]
+    stretches = np.column_stack([counts - kept, kept]).ravel()
+    event = codes_of(column)[np.repeat(np.tile([False, True], len(kept)), stretches)]
     used = np.bincount(event) > 0
-    names = rows["event"].dtype.categories.gather(np.flatnonzero(used))  # type: ignore[attr-defined]
+    names = column.dtype.categories.gather(np.flatnonzero(used))  # type: ignore[attr-defined]
     codes = (np.cumsum(used) - 1).astype(np.uint16 if len(names) <= 2**16 else np.uint32)
-    return names.to_list(), codes[event], lengths.reshape(len(players), days)
+    return names.to_list(), codes[event], lengths
 
 
 def cap_vocabulary(snapshot: Snapshot) -> Snapshot:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from msdmt.data.days import game_days
+from msdmt.data.codes import codes_of, stable_order
+from msdmt.data.days import INSTANT, game_days
 from msdmt.data.game import Game
-from msdmt.data.read.runs import stable_order
 from msdmt.data.read.tables import Reader
 from msdmt.errors import InputError
 
@@ -29,20 +29,21 @@ def ordered(game: Game, rows: pl.DataFrame) -> pl.DataFrame:
     lead = ["player", "time", "event"]
     keys = [*lead, *(name for name in rows.columns if name not in lead)]
     rows = rows.select(keys).rechunk()
-    player, time = (rows[name].to_physical().to_numpy() for name in lead[:2])
+    player, time = codes_of(rows["player"]), codes_of(rows["time"])
     order = stable_order(player)
-    same, step = np.diff(player[order]) == 0, np.diff(time[order])
-    if np.any(same & (step < 0)):
+    players, times = player[order], time[order]
+    same = players[1:] == players[:-1]
+    if np.any(same & (times[1:] < times[:-1])):
         by_time = np.argsort(time)
         order = by_time[stable_order(player[by_time])]
-        step = np.diff(time[order])
+        times = time[order]
     # Only rows at the same instant need the slow comparison of every column.
-    tied = np.pad(same & (step == 0), 1)
+    tied = np.pad(same & (times[1:] == times[:-1]), 1)
     places = np.flatnonzero(tied[1:] | tied[:-1]) if len(rows) else order
     ties = rows[order[places]].select(pl.arg_sort_by(keys)).to_series().to_numpy()
     order[places] = order[places][ties]
     if np.any(order[1:] < order[:-1]):
-        rows = rows[order]
+        rows = rows.drop("time")[order].insert_column(1, pl.Series("time", times).cast(INSTANT))
     return rows.insert_column(2, game_days(game, rows["time"]))
 
 

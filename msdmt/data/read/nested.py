@@ -1,19 +1,24 @@
 """Dotted names for nested fields: `properties.time`, or a key in GA4's `event_params`."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from typing import Any
-from unicodedata import normalize
 
 import polars as pl
+
+from msdmt.data.read.source import Source, fold
 
 _GA4_VALUES = ("string_value", "int_value", "float_value", "double_value")
 
 
-@lru_cache(maxsize=10_000)
-def fold(name: str) -> str:
-    """A column's name without the letter case and spacing that exports vary."""
-    return " ".join(normalize("NFC", name).casefold().split())
+def nested_source(rows: pl.LazyFrame, names: Sequence[str]) -> Source:
+    schema = rows.collect_schema()
+    # Polars reads some names as patterns, so the user's never reach an expression.
+    safe = {name: f"c{number}" for number, name in enumerate(schema)}
+    columns = dict(leaf for n, kind in schema.items() for leaf in _leaves(n, pl.col(safe[n]), kind))
+    rows = rows.rename(safe)
+    for name in names:
+        columns |= _pick(name, columns, rows)
+    return Source(rows, columns)
 
 
 def schema_of(records: list[Any]) -> dict[str, Any]:
@@ -39,16 +44,16 @@ def _type_of(values: list[Any]) -> Any:
     return pl.String
 
 
-def leaves(name: str, column: pl.Expr, kind: Any) -> Iterator[tuple[str, pl.Expr]]:
+def _leaves(name: str, column: pl.Expr, kind: Any) -> Iterator[tuple[str, pl.Expr]]:
     if not isinstance(kind, pl.Struct):
         yield name, column
         return
     safe = column.struct.rename_fields([f"f{number}" for number in range(len(kind.fields))])
     for number, inner in enumerate(kind.fields):
-        yield from leaves(f"{name}.{inner.name}", safe.struct.field(f"f{number}"), inner.dtype)
+        yield from _leaves(f"{name}.{inner.name}", safe.struct.field(f"f{number}"), inner.dtype)
 
 
-def pick(name: str, columns: dict[str, pl.Expr], rows: pl.LazyFrame) -> dict[str, pl.Expr]:
+def _pick(name: str, columns: dict[str, pl.Expr], rows: pl.LazyFrame) -> dict[str, pl.Expr]:
     """`name` as a column, if it names a key in a list of keys and values."""
     for parent, column in columns.items():
         if not fold(name).startswith(fold(parent) + "."):
@@ -58,6 +63,6 @@ def pick(name: str, columns: dict[str, pl.Expr], rows: pl.LazyFrame) -> dict[str
         if isinstance(item, pl.Struct) and item.to_schema().keys() >= {"key", "value"}:
             keyed = pl.element().struct.field("key") == name[len(parent) + 1 :]
             value = column.list.filter(keyed).list.first().struct.field("value")
-            forms = leaves(name, value, item.to_schema()["value"])
+            forms = _leaves(name, value, item.to_schema()["value"])
             return {name: pl.coalesce(form.cast(pl.String) for _, form in forms)}
     return {}

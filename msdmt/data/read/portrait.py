@@ -11,8 +11,8 @@ import polars as pl
 from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
 from msdmt.data.game import Portrait
 from msdmt.data.read import values
-from msdmt.data.read.nested import fold
 from msdmt.data.read.runs import Runs
+from msdmt.data.read.source import fold
 from msdmt.data.read.tables import REPEATS, Reader
 from msdmt.errors import InputError
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from msdmt.data.codes import codes_of, distinct, positions, stable_order
+
 RUN_BYTES = 96 << 20
 
 
@@ -18,11 +20,13 @@ class Runs:
         self._bytes: float = 0
         self._spilling: Future[None] | None = None
         self._runs: list[tuple[np.ndarray, np.ndarray, pl.LazyFrame]] = []
-        """Each run's player codes in text order, where their rows start, and the rows."""
+        """Each run's players in text order, where their rows start, and the other columns.
+
+        The players are codes, until `finish` makes them positions among all players.
+        """
         self._labels: dict[str, pl.Series] = {}
         """Runs hold only the codes of categorical columns. These are the values."""
         self._players = pl.Series(dtype=pl.Categorical)
-        self._position = np.zeros(0, np.uint32)
 
     def add(self, rows: pl.DataFrame) -> None:
         self._waiting.append(rows)
@@ -33,11 +37,11 @@ class Runs:
     def finish(self) -> pl.DataFrame:
         """Each player's number of rows."""
         self._flush(spill=False)
-        self._players = self._labels.get("player", self._players).sort()
-        self._position = _ranks(self._players)
+        self._players = self._labels.pop("player", self._players).sort()
         rows = np.zeros(len(self._players), np.int64)
         for players, starts, _ in self._runs:
-            rows[self._position[players]] += np.diff(starts)
+            players[:] = positions(players, self._players)
+            rows[players] += np.diff(starts)
         self._players = self._players.cast(pl.String)
         return pl.DataFrame({"player": self._players, "rows": rows})
 
@@ -54,13 +58,13 @@ class Runs:
                 self._store(rows, spill)
 
     def _store(self, rows: pl.DataFrame, spill: bool) -> None:
-        used = {column.name: _used(column) for column in rows.select(pl.col(pl.Categorical))}
+        used = {column.name: distinct(column) for column in rows.select(pl.col(pl.Categorical))}
         for name, labels in used.items():
-            self._labels[name] = _used(pl.concat([self._labels.get(name, labels), labels]))
+            self._labels[name] = distinct(pl.concat([self._labels.get(name, labels), labels]))
         players = used["player"].sort()
-        rows = rows.with_columns(pl.col(pl.Categorical).to_physical())
-        rank = _ranks(players)[rows["player"].to_numpy()]
+        rank = positions(codes_of(rows["player"]), players)
         starts = np.pad(np.bincount(rank), (1, 0)).cumsum()
+        rows = rows.drop("player").with_columns(pl.col(pl.Categorical).to_physical())
         if np.any(rank[1:] < rank[:-1]):
             rows = rows.rechunk()[stable_order(rank)]
         if spill:
@@ -68,61 +72,38 @@ class Runs:
             path = self._folder / f"{len(self._runs)}.arrow"
             rows.write_ipc(path, compression="uncompressed", record_batch_size=16_384)
         stored = pl.scan_ipc(path, glob=False, hive_partitioning=False) if spill else rows.lazy()
-        self._runs.append((players.to_physical().to_numpy(), starts, stored))
+        self._runs.append((codes_of(players).copy(), starts, stored))
 
     def between(self, first: str, last: str) -> pl.DataFrame:
         """The rows of players `first` to `last`. Coded columns are Enums in text order."""
         if not self._runs:
             return pl.DataFrame()
-        bounds = [self._players.search_sorted(first), self._players.search_sorted(last, "right")]
-        pieces = []
+        low, high = self._players.search_sorted(first), self._players.search_sorted(last, "right")
+        pieces, owners, counts = [], [], []
         for players, starts, rows in self._runs:
-            start, stop = starts[np.searchsorted(self._position[players], bounds)]
+            begin, end = np.searchsorted(players, np.array([low, high], players.dtype))
+            start, stop = starts[begin], starts[end]
             # An empty slice reads nothing, yet gives every shard the same columns and types.
             pieces.append(rows.slice(start, stop - start) if stop > start else rows.clear())
+            owners.append(players[begin:end] - low)
+            counts.append(np.diff(starts[begin : end + 1]))
         found = pl.concat(pieces, how="diagonal_relaxed").collect().rechunk()
-        return found.with_columns(_decoded(found[n], labels) for n, labels in self._labels.items())
+        player = _as_enum(self._players[low:high]).gather(np.concatenate(owners))
+        player = player.gather(
+            np.repeat(np.arange(len(player), dtype="u4"), np.concatenate(counts))
+        )
+        found = found.with_columns(_decoded(found[n], labels) for n, labels in self._labels.items())
+        return pl.DataFrame([player.alias("player"), *found])
 
 
-def _used(column: pl.Series) -> pl.Series:
-    """The distinct values of a categorical. Its codes are small, so no hashing is needed."""
-    column = column.drop_nulls()
-    codes = column.to_physical().to_numpy()
-    row = np.full(int(codes.max(initial=0)) + 1, -1, np.int32)
-    row[codes] = np.arange(len(codes), dtype=np.int32)
-    return column.gather(row[row >= 0])
-
-
-def _ranks(labels: pl.Series) -> np.ndarray:
-    """A table from a categorical's code to its position in `labels`."""
-    codes = labels.to_physical().to_numpy()
-    table = np.zeros(int(codes.max(initial=0)) + 1, np.uint32)
-    table[codes] = np.arange(len(codes))
-    return table
+def _as_enum(names: pl.Series) -> pl.Series:
+    return names.cast(pl.Enum(names))
 
 
 def _decoded(codes: pl.Series, labels: pl.Series) -> pl.Series:
-    own = labels.to_physical().to_numpy()
+    own = codes_of(labels)
     seen = np.zeros(int(own.max(initial=0)) + 1, bool)
     seen[codes.drop_nulls().to_numpy()] = True
     used = labels.filter(seen[own]).sort()
-    names = used.cast(pl.String)
-    return (
-        names.cast(pl.Enum(names)).gather(pl.Series(_ranks(used)).gather(codes)).alias(codes.name)
-    )
-
-
-def stable_order(keys: np.ndarray) -> np.ndarray:
-    """A stable argsort of 32-bit keys, several times quicker than NumPy's."""
-    firsts = np.flatnonzero(keys[1:] != keys[:-1]) + 1
-    if len(firsts) < len(keys) // 8:  # move whole stretches of equal keys
-        firsts = np.pad(firsts, (1, 0))
-        order = np.argsort(keys[firsts], kind="stable")
-        lengths = np.diff(firsts, append=len(keys))[order]
-        shifts = (firsts[order] - lengths.cumsum() + lengths).astype(np.int32)
-        return (np.repeat(shifts, lengths) + np.arange(len(keys), dtype=np.int32)).view(np.uint32)
-    packed = keys.astype(np.uint64)
-    packed <<= np.uint64(32)
-    packed |= np.arange(len(keys), dtype=np.uint32)
-    packed.sort()
-    return packed.astype(np.uint32)
+    places = pl.Series(positions(np.arange(len(seen)), used)).replace(-1, None)
+    return _as_enum(used.cast(pl.String)).gather(places).gather(codes).alias(codes.name)

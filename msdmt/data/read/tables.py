@@ -11,8 +11,8 @@ import polars as pl
 
 from msdmt.data.game import Game, Table
 from msdmt.data.read import values
-from msdmt.data.read.formats import Source, find, open_source
-from msdmt.data.read.nested import fold
+from msdmt.data.read.formats import find, open_source
+from msdmt.data.read.source import Source, all_of, fold
 from msdmt.data.read.times import Clock
 from msdmt.data.read.values import BadValue
 from msdmt.errors import InputError
@@ -129,9 +129,8 @@ class Reader:
                         f"a row has more cells than the header, such as {spare[0][:60]!r}. "
                         "Put quotes around values that hold the separator."
                     )
-                blank = pl.all_horizontal(
-                    pl.nth(range(len(picks))).str.strip_chars().fill_null("") == ""
-                )
+                cells = map(pl.nth, range(len(picks)))
+                blank = all_of(cell.str.strip_chars().fill_null("") == "" for cell in cells)
                 batch = batch.filter(~blank & ~pl.col("header"))
                 self.count("are blank or repeat the header", rows - len(batch))
             position = {name: number for number, name in enumerate(columns)}

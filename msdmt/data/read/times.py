@@ -1,5 +1,6 @@
 """Timestamps in their many spellings, read as instants. What is ambiguous is refused."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import time
@@ -7,7 +8,7 @@ from functools import cached_property
 
 import polars as pl
 
-from msdmt.data.days import DAY, INSTANT, day_starts, game_days
+from msdmt.data.days import DAY, HOUR, INSTANT, MINUTE, day_starts, game_days
 from msdmt.data.game import Game
 from msdmt.data.read.values import BadValue, present, refuse
 
@@ -18,6 +19,11 @@ _LIMITS = (-354_285 * DAY, 2_567_655 * DAY)
 _WALL = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"]
 _QUICK_UTC = [f"{_WALL[1]}Z", f"{_WALL[0]} UTC"]
 _QUICK = [*_WALL, *_QUICK_UTC, *(f"{wall}%#z" for wall in _WALL), "%Y-%m-%d"]
+_FIXED = re.compile(
+    r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d{3}|\d{6}|\d{9}))?"
+    r"(Z| UTC|([+-])([01]\d)(?::?([0-5]\d))?)?",
+    re.ASCII,
+)
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _YEAR_LAST = r"^\s*(?<a>\d\d?)[-/.](?<b>\d\d?)[-/.](?<y>\d{4}|\d\d)\b"
 _STAMP = (
@@ -93,7 +99,7 @@ class Clock:
         if self.format:
             return _epoch(values, _NANOS[self.format])
         size = values.cast(pl.Float64).abs()
-        read = pl.repeat(None, len(values), dtype=INSTANT, eager=True)
+        read = _unread(values)
         # 20190301, 201903011200 and 20190301120000 are dates: as epochs they would be absurd.
         for digits, pattern in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
             fits = size.is_between(1970 * 10.0 ** (digits - 4), 2100 * 10.0 ** (digits - 4))
@@ -121,13 +127,29 @@ class Clock:
     def _from_text(self, text: pl.Series) -> pl.Series:
         if self.format and "%" in self.format:
             return self._by_pattern(text, self.format)
-        read = pl.repeat(None, len(text), dtype=INSTANT, eager=True)
-        steps = [self._from_iso, self._from_digits, self._from_parts]
+        read = _unread(text)
+        steps = [self._like_first, self._from_iso, self._from_digits, self._from_parts]
         for step in [self._from_digits] if self.format else steps:
-            rows = (read.is_null() & text.is_not_null()).arg_true()
-            if len(rows):
-                read = read.scatter(rows, step(text.gather(rows)))
+            left = read.is_null() & text.is_not_null()
+            if left.any():
+                read = (
+                    step(text)
+                    if left.all()
+                    else read.scatter(left.arg_true(), step(text.filter(left)))
+                )
         return read
+
+    def _like_first(self, text: pl.Series) -> pl.Series:
+        """ISO times of the first one's width and zone. Polars reads those six times as fast."""
+        if not (first := _FIXED.fullmatch(text[0])):
+            return _unread(text)
+        between, fraction, zone, sign, hours, minutes = first.groups("")
+        pattern = f"%Y-%m-%d{between}%H:%M:%S{fraction and f'.%{len(fraction)}f'}{zone}"
+        parsed = text.str.strptime(pl.Datetime("us"), pattern, strict=False, cache=False)
+        if zone:
+            east = int(f"{sign}1") * (int(hours or 0) * HOUR + int(minutes or 0) * MINUTE)
+            parsed = (parsed.to_physical() - east).cast(INSTANT)
+        return self._place(parsed).set(text.str.len_bytes() != len(first[0]), None)
 
     def _from_digits(self, text: pl.Series) -> pl.Series:
         whole = self._from_numbers(text.cast(pl.Int64, strict=False))
@@ -147,7 +169,7 @@ class Clock:
                 parsed = parsed.dt.replace_time_zone("UTC") if pattern in _QUICK_UTC else parsed
                 # 03-04-21 would pass as the year 3.
                 return self._place(parsed).set(text.str.slice(4, 1) != "-", None)
-        return pl.repeat(None, len(text), dtype=INSTANT, eager=True)
+        return _unread(text)
 
     def _from_parts(self, text: pl.Series) -> pl.Series:
         """Any other spelling: put the year first, then take the stamp apart."""
@@ -224,6 +246,10 @@ def _epoch(values: pl.Series, nanos: int) -> pl.Series:
     # Floats count microseconds exactly until the year 2255.
     micros = (values.cast(pl.Float64) * (nanos / 1000)).round()
     return micros.clip(*_LIMITS).cast(pl.Int64).cast(INSTANT)
+
+
+def _unread(values: pl.Series) -> pl.Series:
+    return pl.repeat(None, len(values), dtype=INSTANT, eager=True)
 
 
 def _bounded(micros: pl.Series) -> pl.Series:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import polars as pl
 
+from msdmt.data.codes import codes_of, distinct
+
 MISSING = ["", "NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", r"\N", "None", "<NA>"]
 
 _POINT = r"^[+-]?(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][+-]?\d+)?$"
@@ -33,8 +35,12 @@ def text(values: pl.Series) -> pl.Series:
         return values.cast(pl.String)
     if values.dtype == pl.Binary:
         return values.bin.encode("hex")
-    clean = values.cast(pl.String).str.strip_chars().str.normalize("NFC")
-    return clean.str.replace(r"^(-?\d+)\.0+$", "$1").replace("", None)
+    clean = values.cast(pl.String).str.strip_chars()
+    if (clean.str.len_bytes() != clean.str.len_chars()).any():  # ASCII has only one form
+        clean = clean.str.normalize("NFC")
+    if clean.str.contains(".0", literal=True).any():
+        clean = clean.str.replace(r"^(-?\d+)\.0+$", "$1")
+    return clean.replace("", None)
 
 
 def present(values: pl.Series) -> pl.Series:
@@ -44,6 +50,8 @@ def present(values: pl.Series) -> pl.Series:
 
 
 def ids(values: pl.Series) -> pl.Series:
+    if values.dtype.is_integer():
+        return text(values)
     lost = "an id whose last digits were lost as a float. Export the ids as text."
     if values.dtype.is_float():
         values = values.fill_nan(None)
@@ -65,24 +73,23 @@ def coded(values: pl.Series, clean: Callable[[pl.Series], pl.Series]) -> pl.Seri
     """`clean(values)` as a categorical, having cleaned each distinct value once."""
     if values.dtype in (pl.String, pl.Null):
         values = values.cast(pl.Categorical)
+    if values.dtype == pl.Categorical():
+        seen = distinct(values)
+        if clean(seen).equals(seen.cast(pl.String)):
+            return values
     codes = values.to_physical()
-    if (
-        codes.dtype.is_integer()
-        and codes.dtype != pl.Int128
-        and len(codes)
-        and not codes.has_nulls()
-    ):
-        numbers = codes.to_numpy()
-        low, high = int(numbers.min()), int(numbers.max())
-        if high - low < max(len(codes), 1 << 16):  # a table look-up is quicker than hashing
+    if codes.dtype.is_integer() and codes.dtype != pl.Int128 and not codes.has_nulls():
+        numbers = codes_of(codes)
+        if len(numbers) and (size := int(numbers.max()) - int(numbers.min())) < 16 * len(numbers):
+            # A table look-up is quicker than hashing.
             slots = np.subtract(numbers, numbers.min(), dtype=np.intp, casting="unsafe")
-            row = np.full(high - low + 1, -1)
-            row[slots] = np.arange(len(slots))
+            row = np.full(size + 1, -1, np.int32)
+            row[slots] = np.arange(len(slots), dtype=np.int32)
             cleaned = clean(values.gather(row[row >= 0])).cast(pl.Categorical)
             table = np.cumsum(row >= 0, dtype=np.uint32) - 1
             return cleaned.rechunk().gather(pl.Series(table[slots]))
-    distinct = values.unique()
-    return codes.replace_strict(distinct.to_physical(), clean(distinct).cast(pl.Categorical))
+    seen = values.unique()
+    return codes.replace_strict(seen.to_physical(), clean(seen).cast(pl.Categorical))
 
 
 def _bare(values: pl.Series) -> pl.Series:
