@@ -1,13 +1,12 @@
 """`msdmt nightly`."""
 
-import re
 from dataclasses import asdict
 from pathlib import Path
 
 from filelock import FileLock
 from prefect.events import emit_event
 
-from flows.options.common import Options, user_path
+from flows.history import history_folder
 from flows.options.tables import NightlyOptions
 from flows.runtime.command import command
 from flows.runtime.delivery import Delivered
@@ -19,14 +18,10 @@ from msdmt.data.logs import Logs
 from msdmt.forecast.nights import Night, changes, load_nights, save_night
 from msdmt.report.nights import describe, nights_section
 from msdmt.report.page import Section
-from msdmt.simulate.world import World, built_in_games
 from tasks.environment import home
-from tasks.stage import digest
 from tasks.tables import night_of
 
 ALERT = "msdmt.nightly.changed"
-_MAY_DIFFER = {*Options.model_fields, "games", "wandb", "cutoff", "until", "world_seed"}
-"""Options that leave nights comparable."""
 
 
 @command
@@ -46,17 +41,6 @@ def nightly(run: Run, options: NightlyOptions) -> Delivered:
             for n, (record, folder) in enumerate(zip(filled.games, folders, strict=True))
         ]
     return filled.deliver(run.out, lead)
-
-
-def history_folder(options: NightlyOptions, name: str) -> Path:
-    """Nights are compared only under the same settings. Defaults are left out of the name, so
-    that a release which adds a setting still finds the history."""
-    game = options.load(name)
-    settings = options.model_dump(exclude=_MAY_DIFFER, exclude_defaults=True)
-    windows = {} if isinstance(game, World) else game.windows.model_dump(exclude_defaults=True)
-    file = name if name in built_in_games() else user_path(Path(name)).resolve()
-    key = digest([file, dict(sorted(settings.items())), windows])[:8]
-    return home() / "nightly" / (re.sub(r"\W+", "-", game.name)[:40] + f"-{key}")
 
 
 def _remember(game: Game, tonight: Night, folder: Path, games: int) -> Section:

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from flows.nightly import history_folder
+from flows.history import history_folder
 from flows.options.tables import NightlyOptions
 from msdmt.forecast.nights import load_nights
 from tests.sites import BRIEF
