@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from msdmt.model.inputs import Batch
 from msdmt.model.settings import NetworkSettings
 
+_SMALLEST_STRETCH = 1024  # events; below this, padding costs less than another call
 _STREAM_STEP = 1 << 14  # cuDNN plans anew for each length, so lengths are rounded up
 
 
@@ -88,7 +89,8 @@ class DayLSTM(nn.Module):
         sums = self.embedding.weight.new_zeros(len(lengths), self.width)
         state, step, running = None, 0, len(lengths)
         while running:
-            steps = np.arange(step, lengths[running * 3 // 4])[:, None]
+            stop = max(lengths[running * 3 // 4], step + _SMALLEST_STRETCH // running)
+            steps = np.arange(step, min(stop, lengths[0]))[:, None]
             stretch = tokens.take(starts[:running] + steps, mode="clip").astype(np.int64)
             events = self.embedding.weight.index_select(0, _tensor(stretch.ravel(), self))
             outputs, state = self.lstm(events.view(*stretch.shape, -1), state)

@@ -55,7 +55,7 @@ class TrainingSettings(Settings):
 
     epochs: PositiveInt = 40
     """Most passes over the training players."""
-    patience: PositiveInt = 4
+    patience: PositiveInt = 3
     """Stop after this many epochs with no better validation loss."""
     batch_size: PositiveInt = 128
     """Players in a mini-batch. Small cohorts use fewer, to take 16 steps an epoch."""

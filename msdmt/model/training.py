@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
+from torch.optim.swa_utils import AveragedModel
 
 from msdmt.data.snapshot import Snapshot
 from msdmt.model.inputs import Encoding
@@ -61,20 +61,26 @@ def train(
     graph = network.graph_of(inputs)
     if graph:
         network.infer(inputs, graph, validation)
+    network.train()
 
     curve: list[Epoch] = []
     for number in range(1, settings.epochs + 1):
-        network.train()
         total = targets.new_zeros(())
         order = shuffler.permutation(training)
-        for rows in np.array_split(order, _steps(len(order), sources, settings)):
+        batches = np.array_split(order, _steps(len(order), sources, settings))
+        # The mean of the later steps' weights is better than the last, and its loss is steadier.
+        mean = AveragedModel(network, targets.device)
+        for step, rows in enumerate(batches):
             loss = objective.loss(network(inputs, graph, rows), targets[rows])
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
             optimiser.step()
             total += loss.detach() * len(rows)
-        loss = objective.loss(network.infer(inputs, graph, validation), targets[validation])
+            if step >= len(batches) // 2:
+                mean.update_parameters(network)
+        candidate = cast(Network, mean.module)
+        loss = objective.loss(candidate.infer(inputs, graph, validation), targets[validation])
         curve.append(Epoch(number, total.item() / len(order), loss.item()))
         if not math.isfinite(sum(curve[-1])):
             raise FloatingPointError(
@@ -83,11 +89,10 @@ def train(
         on_epoch(curve[-1])
         best = min(curve, key=lambda epoch: epoch.validation_loss)
         if best.number == number:
-            weights = deepcopy(network.state_dict())
+            kept = candidate
         elif number - best.number >= settings.patience:
             break
-    network.load_state_dict(weights)
-    return network, curve
+    return kept, curve
 
 
 def predict(network: Network, snapshot: Snapshot, chosen: np.ndarray | None = None) -> np.ndarray:

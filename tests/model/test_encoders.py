@@ -48,7 +48,7 @@ def test_look_ups_equal_conv1d_at_the_papers_sizes_in_single_precision():
 def test_stretches_equal_an_lstm_run_on_each_day_alone():
     torch.manual_seed(0)
     day = DayLSTM(TYPES, NetworkSettings()).double()
-    tokens, lengths = days([4, 1, 60, 4, 17, 9, 9, 30, 2])
+    tokens, lengths = days([4, 1, 1600, 4, 170, 9, 9, 300, 2, 700, 700])
     alone = torch.as_tensor(tokens.astype(np.int64)).split(lengths.tolist())
     plain = torch.stack([day.lstm(day.embedding(events))[0].sum(dim=0) for events in alone])
     assert_same_function(day, day(tokens, lengths), plain)
