@@ -63,8 +63,13 @@ def _fit_seed(subject: Subject, seed: int, options: TableOptions, mirror: Mirror
     waiting = {name: row for name, row in rows.items() if row.chooses_relation}
     choosing = subject.relation_fits(seed) if waiting else {}
     jobs = {name: subject.fit(name, row, seed) for name, row in rows.items() if name not in waiting}
-    jobs |= fit_ours(subject, [name for table, name in wanted if table not in PAPER], seed)
-    jobs |= {name: subject.fit(name, row, seed) for name, row in waiting.items()}
+    ours, social = subject.run.together(
+        [
+            partial(fit_ours, subject, [name for kind, name in wanted if kind not in PAPER], seed),
+            lambda: {name: subject.fit(name, row, seed) for name, row in waiting.items()},
+        ]
+    )
+    jobs |= ours | social
     for name, job in jobs.items():
         if not job.failure():
             mirror.fit(job.folder, subject, name, seed)
