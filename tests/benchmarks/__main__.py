@@ -3,7 +3,17 @@
 import subprocess
 import sys
 
-SUITE = ["convolution", "training", "simulation", "snapshot", "mining", "profiles", "commands"]
+SUITE = [
+    "convolution",
+    "training",
+    "shapes",
+    "simulation",
+    "snapshot",
+    "mining",
+    "profiles",
+    "stages",
+    "commands",
+]
 
 for name in SUITE:
     print(f"\n== {name}", flush=True)
