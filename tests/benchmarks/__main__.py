@@ -6,6 +6,7 @@ import sys
 SUITE = [
     "convolution",
     "training",
+    "full_fit",
     "shapes",
     "simulation",
     "snapshot",

@@ -1,0 +1,52 @@
+"""One `msdmt_multi` fit on full-size simulated `act`, over its densest relation. One core.
+
+It is timed from loading the snapshot to the test players' predictions, in a process of its own.
+"""
+
+import resource
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+import torch
+
+from msdmt.data.cutoffs import labelled_cutoff
+from msdmt.data.features import snapshot_at
+from msdmt.data.labels import labels_at
+from msdmt.data.reading import read_logs
+from msdmt.data.snapshot import Snapshot
+from msdmt.data.splits import Split
+from msdmt.forecast.experiment import Fold, fit_recipe
+from msdmt.forecast.metrics import measure
+from msdmt.forecast.rows import find_row
+from msdmt.model.settings import NetworkSettings, TrainingSettings
+from msdmt.simulate.generate import simulate
+from msdmt.simulate.world import load_world
+from tests.benchmarks.snapshot import alone
+
+
+def prepare(folder):
+    logs = read_logs(simulate(load_world("act"), folder / "logs"))
+    cutoff = labelled_cutoff(logs)
+    snapshot_at(logs, cutoff).save(folder)
+    labels_at(logs, cutoff).write_parquet(folder / "labels.parquet")
+
+
+def fit(folder):
+    torch.set_num_threads(1)
+    start = time.perf_counter()
+    snapshot = Snapshot.load(folder)
+    fold = Fold.of((snapshot, pl.read_parquet(folder / "labels.parquet")), Split())
+    recipe = find_row("msdmt_multi", ["team"]).recipe(["churn", "payment"], best="team")
+    fitted = fit_recipe(fold, recipe, NetworkSettings(), TrainingSettings())
+    seconds, [curve] = time.perf_counter() - start, fitted.curves.values()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"{len(snapshot.players):,} players, {len(snapshot.events):,} events")
+    print(f"{len(curve)} epochs, {seconds:.0f} s, {peak:.2f} GB, AUC {measure(fitted)['auc']:.3f}")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        alone(prepare, Path(scratch))
+        alone(fit, Path(scratch))
