@@ -2,20 +2,22 @@
 
 from concurrent.futures import Executor
 from datetime import date
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from msdmt.data.daily import summarise
-from msdmt.data.days import game_days
 from msdmt.data.game import Game, load_game
 from msdmt.data.logs import Contents, Logs, shard_pool
 from msdmt.data.read import events as event_table
 from msdmt.data.read.notes import count_outside, match_players, reader_notes
 from msdmt.data.read.payments import read_payments
 from msdmt.data.read.portrait import PortraitReader
-from msdmt.data.read.runs import Runs
+from msdmt.data.read.relations import players_in, read_relation
+from msdmt.data.read.repeats import ShardIds, without_repeats
+from msdmt.data.read.runs import Runs, span_of
 from msdmt.data.read.span import log_span, payment_span
 from msdmt.data.read.tables import Reader
 
@@ -62,7 +64,7 @@ class _Reading:
     """Two passes: the files are spilled in runs, then regrouped into shards of whole players."""
 
     def __init__(self, game: Game, folder: Path, scratch: Path, pool: Executor) -> None:
-        self.game, self.folder, self.pool = game, folder, pool
+        self.game, self.folder, self.scratch, self.pool = game, folder, scratch, pool
         self.readers = _readers(game)
         self.events = Runs(scratch / "events", pool)
         self.portraits = Runs(scratch / "portrait", pool)
@@ -94,8 +96,10 @@ class _Reading:
             notes += self._relation(f"relations.{name}", f"relation-{number}", known)
 
         ranges = _ranges(sizes)
-        names = set().union(*self.pool.map(self._shard, range(len(ranges)), ranges))
-        event_table.refuse_shared_ids(readers["events"], self.folder, len(ranges))
+        shards = range(len(ranges))
+        ids = ShardIds(readers["events"], self.scratch, len(shards))
+        names = set().union(*self.pool.map(partial(self._shard, ids), shards, ranges))
+        ids.check([self.folder / f"events-{number}.arrow" for number in shards])
 
         players = self._per_day("events", "players")
         event_table.require_dates(readers["events"], max(players))
@@ -119,29 +123,20 @@ class _Reading:
         )
 
     def _relation(self, key: str, name: str, known: pl.Series) -> list[str]:
-        reader = self.readers[key]
-        ends = ["source", "target"] if "source" in reader.roles else ["player"]
-        kinds = {"time": pl.Datetime("us", "UTC"), "weight": pl.Float64}
-        rows = reader.read_all({r: kinds.get(r, pl.Categorical) for r in reader.roles})  # type: ignore[misc]
-        if "time" in rows.columns:
-            rows = rows.with_columns(game_days(self.game, rows["time"]))
-        if len(ends) == 2:
-            loops = rows["source"] == rows["target"]
-            reader.count("tie a player to themselves and are left out", int(loops.sum()))
-            rows = rows.filter(~loops)
-        self._store(key, name, rows.drop("time", "id", strict=False))
-        players = pl.concat([rows[end].unique() for end in ends]).cast(pl.String)
-        return match_players(key, players, known, refuse=False)
+        rows = read_relation(self.game, self.readers[key])
+        self._store(key, name, rows)
+        return match_players(key, players_in(rows), known, refuse=False)
 
-    def _shard(self, number: int, players: tuple[str, str]) -> set[str]:
+    def _shard(self, ids: ShardIds, number: int, players: tuple[str, str]) -> set[str]:
         """Write one shard's tables, and return its event names."""
         first, last = players
-        events = self.readers["events"].without_repeats(self.events.between(first, last))
+        events = without_repeats(self.readers["events"], self.events.between(first, last))
+        ids.add(number, events)
         events = event_table.ordered(self.game, events)
         self._write(f"events-{number}", events)
         payments = self.payments
         if payments is not None:
-            payments = payments.filter(pl.col("player").is_between(pl.lit(first), pl.lit(last)))
+            payments = payments[slice(*span_of(payments["player"], first, last))]
         daily = summarise(self.game, events, payments)
         self._write(f"daily-{number}", daily)
         played = daily.filter(pl.col("events") > 0).group_by("day")

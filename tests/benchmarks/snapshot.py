@@ -51,6 +51,8 @@ class Shape:
     """For each event."""
     guild: int = 0
     """Members in each, if there are guilds."""
+    long_ids: bool = False
+    """Whether sessions, and each row, have a long id of text."""
 
 
 SHAPES = {
@@ -60,6 +62,7 @@ SHAPES = {
     "CSV": Shape(5, format="csv"),
     "gzipped CSV": Shape(5, format="gzip"),
     "JSON Lines": Shape(3, format="json"),
+    "text ids on rows, sessions": Shape(4, long_ids=True),
     "sparse: 6 events a player": Shape(5, plays=1 / 21, day_length=3, columns=0),
     "observe: 60": Shape(8, days=75, observe=60, day_length=40),
     "dense ties, guilds of 900": Shape(5, day_length=8, columns=0, ties=1, guild=900),
@@ -98,6 +101,9 @@ def make(folder, shape):
         log, portrait = draw(rng, shape, *part)
         if not shape.by_server:
             log = log.sort("time").with_columns(pl.col("player", "event").cast(pl.String))
+        if shape.long_ids:
+            ids = pl.col("session"), pl.int_range(pl.len()).alias("id") + number * events
+            log = log.with_columns(each.hash().cast(pl.String) + "-id" for each in ids)
         WRITERS[shape.format](log, folder / f"events-{number:02}")
         portrait.write_parquet(folder / f"portrait-{number:02}")
     ties = pl.DataFrame({end: rng.choice(players, int(events * shape.ties)) for end in "ab"})

@@ -1,7 +1,6 @@
-"""What is particular to the event table: names, order, and ids across shards."""
+"""What is particular to the event table: names, order, and whether it is usable at all."""
 
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,7 +13,6 @@ from msdmt.errors import InputError
 
 ONLY_TYPE = "event"
 UNNAMED = "(unnamed)"
-_SHARDS_PER_PASS = 4
 
 
 def named(batch: pl.DataFrame, reader: Reader) -> pl.DataFrame:
@@ -40,10 +38,11 @@ def ordered(game: Game, rows: pl.DataFrame) -> pl.DataFrame:
     # Only rows at the same instant need the slow comparison of every column.
     tied = np.pad(same & (times[1:] == times[:-1]), 1)
     places = np.flatnonzero(tied[1:] | tied[:-1]) if len(rows) else order
-    ties = rows[order[places]].select(pl.arg_sort_by(keys)).to_series().to_numpy()
+    ties = rows.gather(pl.Series(order[places])).select(pl.arg_sort_by(keys)).to_series().to_numpy()
     order[places] = order[places][ties]
     if np.any(order[1:] < order[:-1]):
-        rows = rows.drop("time")[order].insert_column(1, pl.Series("time", times).cast(INSTANT))
+        rows = rows.drop("time").gather(pl.Series(order))
+        rows.insert_column(1, pl.Series("time", times).cast(INSTANT))
     return rows.insert_column(2, game_days(game, rows["time"]))
 
 
@@ -63,14 +62,3 @@ def require_dates(reader: Reader, last: date) -> None:
             f"{last}. If it counts seconds, set `time_format: epoch_s`; if it holds a "
             "spreadsheet's day numbers, `time_format: excel`."
         )
-
-
-def refuse_shared_ids(reader: Reader, folder: Path, shards: int) -> None:
-    """Each shard has checked its own ids. This finds one that two players share."""
-    if not reader.table.id or shards == 1:
-        return
-    passes = -(-shards // _SHARDS_PER_PASS)
-    paths = [folder / f"events-{number}.arrow" for number in range(shards)]
-    ids = pl.concat(pl.scan_ipc(path, glob=False).select("id") for path in paths)
-    for part in range(passes):
-        reader.refuse_shared(ids.filter(pl.col("id").hash() % passes == part).collect()["id"])

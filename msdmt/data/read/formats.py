@@ -6,7 +6,7 @@ import gzip
 import shutil
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -36,8 +36,8 @@ def open_source(
 ) -> Iterator[Source | None]:
     """The file's rows, or None if it is empty. With `peek`, enough of them to see the columns."""
     try:
-        with TemporaryDirectory(prefix="msdmt-") as scratch, _open(path) as stream:
-            source = _source(path, stream, Path(scratch) / "plain", names, encoding, peek)
+        with ExitStack() as stack:
+            source = _source(path, stack, names, encoding, peek)
             if source:  # folders named like day=2021-03-01 are columns
                 pairs = (part.split("=", 1) for part in path.parent.parts if "=" in part)
                 for key, value in pairs:
@@ -65,21 +65,21 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _source(
-    path: Path,
-    stream: IO[bytes],
-    copy: Path,
-    names: Sequence[str],
-    encoding: str | None,
-    peek: bool,
+    path: Path, stack: ExitStack, names: Sequence[str], encoding: str | None, peek: bool
 ) -> Source | None:
+    stream = stack.enter_context(_open(path))
     magic = stream.read(4)
     stream.seek(0)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise BadValue("this is a workbook or a zip archive. Save it as CSV, or unpack it.")
-    if magic == b"PAR1":
-        if isinstance(stream, gzip.GzipFile):
-            with copy.open("wb") as out:
-                shutil.copyfileobj(stream, out)
-        plain = copy if copy.exists() else path
-        return nested_source(pl.scan_parquet(plain, glob=False, hive_partitioning=False), names)
-    return text_source(stream, copy, names, encoding, peek)
+    if magic != b"PAR1":
+        return text_source(stream, _scratch(stack), names, encoding, peek)
+    if isinstance(stream, gzip.GzipFile):
+        path = _scratch(stack)
+        with path.open("wb") as out:
+            shutil.copyfileobj(stream, out)
+    return nested_source(pl.scan_parquet(path, glob=False, hive_partitioning=False), names)
+
+
+def _scratch(stack: ExitStack) -> Path:
+    return Path(stack.enter_context(TemporaryDirectory(prefix="msdmt-")), "plain")

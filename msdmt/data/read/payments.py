@@ -4,6 +4,7 @@ import polars as pl
 
 from msdmt.data.days import INSTANT, game_days
 from msdmt.data.game import Game, Payments
+from msdmt.data.read.repeats import read_whole
 from msdmt.data.read.tables import Reader
 from msdmt.errors import InputError
 
@@ -11,7 +12,8 @@ LARGEST_AMOUNT = 1e18
 
 
 def read_payments(game: Game, table: Payments, reader: Reader) -> pl.DataFrame:
-    rows = reader.read_all({"player": pl.String, "time": INSTANT, "amount": pl.Float64})
+    empty = pl.DataFrame(schema={"player": pl.String, "time": INSTANT, "amount": pl.Float64})
+    rows = read_whole(reader, empty)
     amount = rows["amount"] * table.scale
     if "quantity" in rows.columns:
         amount *= rows["quantity"]

@@ -11,9 +11,10 @@ import polars as pl
 from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
 from msdmt.data.game import Portrait
 from msdmt.data.read import values
+from msdmt.data.read.repeats import REPEATS, without_repeats
 from msdmt.data.read.runs import Runs
 from msdmt.data.read.source import fold
-from msdmt.data.read.tables import REPEATS, Reader
+from msdmt.data.read.tables import Reader
 from msdmt.errors import InputError
 
 MAX_FEATURES = 2000
@@ -132,16 +133,18 @@ class PortraitReader:
         if not rows.width:
             rows = pl.DataFrame(schema={"player": pl.String, "day": pl.Date})
         absent = [pl.lit(None, pl.Float32).alias(s) for s in self.features if s not in rows.columns]
-        rows = self.reader.without_repeats(rows).with_columns(absent).select(*key, *self.features)
-        if rows.select(key).is_duplicated().any():
-            distinct = rows.unique()
+        rows = without_repeats(self.reader, rows).with_columns(absent).select(*key, *self.features)
+        rows = rows.sort(key)
+        again = pl.all_horizontal(pl.col(key) == pl.col(key).shift())
+        if rows.select(again.any()).item():
+            distinct = rows.unique(maintain_order=True)
             self.reader.count(REPEATS, len(rows) - len(distinct))
             rows = distinct
-        if len(clash := rows.filter(rows.select(key).is_duplicated())):
-            player, *day = clash.select(key).sort(key).row(0)
+        if len(clash := rows.filter(again)):
+            player, *day = clash.select(key).row(0)
             raise InputError(
                 f"{self.table.path}: player {player!r} has rows that differ"
                 f"{f' on {day[0]}' if day else ''}. Keep one, or pick one with `portrait.where`."
             )
         numbered = (pl.col(slot).alias(f"f{number}") for number, slot in enumerate(self.features))
-        return rows.sort(key).select(*key, *numbered).cast({"player": pl.String})
+        return rows.select(*key, *numbered).cast({"player": pl.String})

@@ -58,6 +58,7 @@ class Runs:
                 self._store(rows, spill)
 
     def _store(self, rows: pl.DataFrame, spill: bool) -> None:
+        rows = rows.rechunk()
         used = {column.name: distinct(column) for column in rows.select(pl.col(pl.Categorical))}
         for name, labels in used.items():
             self._labels[name] = distinct(pl.concat([self._labels.get(name, labels), labels]))
@@ -66,7 +67,7 @@ class Runs:
         starts = np.pad(np.bincount(rank), (1, 0)).cumsum()
         rows = rows.drop("player").with_columns(pl.col(pl.Categorical).to_physical())
         if np.any(rank[1:] < rank[:-1]):
-            rows = rows.rechunk()[stable_order(rank)]
+            rows = rows.gather(pl.Series(stable_order(rank)))
         if spill:
             self._folder.mkdir(parents=True, exist_ok=True)
             path = self._folder / f"{len(self._runs)}.arrow"
@@ -78,7 +79,7 @@ class Runs:
         """The rows of players `first` to `last`. Coded columns are Enums in text order."""
         if not self._runs:
             return pl.DataFrame()
-        low, high = self._players.search_sorted(first), self._players.search_sorted(last, "right")
+        low, high = span_of(self._players, first, last)
         pieces, owners, counts = [], [], []
         for players, starts, rows in self._runs:
             begin, end = np.searchsorted(players, np.array([low, high], players.dtype))
@@ -88,12 +89,15 @@ class Runs:
             owners.append(players[begin:end] - low)
             counts.append(np.diff(starts[begin : end + 1]))
         found = pl.concat(pieces, how="diagonal_relaxed").collect().rechunk()
-        player = _as_enum(self._players[low:high]).gather(np.concatenate(owners))
-        player = player.gather(
-            np.repeat(np.arange(len(player), dtype="u4"), np.concatenate(counts))
-        )
+        owner = np.repeat(np.concatenate(owners).view(np.uint32), np.concatenate(counts))
+        player = _as_enum(self._players[low:high]).gather(pl.Series(owner))
         found = found.with_columns(_decoded(found[n], labels) for n, labels in self._labels.items())
         return pl.DataFrame([player.alias("player"), *found])
+
+
+def span_of(players: pl.Series, first: str, last: str) -> tuple[int, int]:
+    """Where the ids `first` to `last` start and stop in a sorted column."""
+    return players.search_sorted(first, "left"), players.search_sorted(last, "right")
 
 
 def _as_enum(names: pl.Series) -> pl.Series:

@@ -18,7 +18,6 @@ from msdmt.data.read.values import BadValue
 from msdmt.errors import InputError
 
 BATCH_CELLS = 2_000_000
-REPEATS = "repeat another row and count once"
 
 _IDS = ("player", "source", "target", "group")
 _NUMBERS = ("amount", "quantity", "weight")
@@ -108,10 +107,10 @@ class Reader:
                     self.path, self.semicolons = path, source.semicolons
                     typed, kept = self._typed(raw, source.semicolons)
                     if len(typed):
-                        yield (
-                            typed,
-                            {name: raw[name].filter(kept) for name in self._features or rest},
-                        )
+                        untyped = {name: raw[name] for name in self._features or rest}
+                        if not kept.all():
+                            untyped = {name: each.filter(kept) for name, each in untyped.items()}
+                        yield typed, untyped
         if fields and unseen:
             raise InputError(f"{path}: {self._no_column(min(unseen), list(fields))}")
 
@@ -183,28 +182,6 @@ class Reader:
                 if source and (column := self.locate(source, name)) is not None:
                     for batch in _in_batches(source.rows.select(column), 1):
                         yield batch.to_series().alias(repr(name))
-
-    def without_repeats(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """`rows` with each `id` once. Without an id, nothing is merged."""
-        if "id" not in rows.columns:
-            return rows
-        first = rows.filter(pl.col("id").is_null() | pl.struct(pl.all()).is_first_distinct())
-        self.count(REPEATS, len(rows) - len(first))
-        self.refuse_shared(first["id"])
-        return first
-
-    def refuse_shared(self, ids: pl.Series) -> None:
-        ids = ids.drop_nulls()
-        if len(shared := ids.filter(ids.is_duplicated())):
-            raise InputError(
-                f"{self.table.path}: column {self.table.id!r} holds {shared.min()!r} on rows "
-                f"that differ. Mend them, or remove `{self.key}.id` if it names no single row."
-            )
-
-    def read_all(self, schema: Mapping[str, pl.DataType | type[pl.DataType]]) -> pl.DataFrame:
-        """The whole table in memory, or an empty one with `schema`."""
-        batches = list(self) or [pl.DataFrame(schema=schema)]
-        return self.without_repeats(pl.concat(batches, how="vertical_relaxed"))
 
 
 def _in_batches(rows: pl.LazyFrame, width: int) -> Iterator[pl.DataFrame]:

@@ -59,6 +59,8 @@ class Clock:
 
     def days(self, values: pl.Series) -> pl.Series:
         """The game day that each value names. Midnight stands for its date, as in Excel."""
+        if values.dtype == pl.Date:
+            return _bounded_days(values).cast(pl.Date)
         distinct = values.unique()
         times = self.instants(distinct)
         distinct, times = distinct.filter(times.is_not_null()), times.drop_nulls()
@@ -73,7 +75,7 @@ class Clock:
     def _place(self, values: pl.Series) -> pl.Series:
         """Dates, wall-clock times and zoned times, all as instants."""
         if values.dtype == pl.Date:
-            days = values.to_physical().clip(_LIMITS[0] // DAY, _LIMITS[1] // DAY)
+            days = _bounded_days(values)
             starts = pl.Series(day_starts(self.game, days.fill_null(0).to_numpy()))
             return starts.set(values.is_null(), None).cast(INSTANT)
         micros = _bounded(values.dt.cast_time_unit("us").to_physical())
@@ -250,6 +252,10 @@ def _epoch(values: pl.Series, nanos: int) -> pl.Series:
 
 def _unread(values: pl.Series) -> pl.Series:
     return pl.repeat(None, len(values), dtype=INSTANT, eager=True)
+
+
+def _bounded_days(dates: pl.Series) -> pl.Series:
+    return dates.to_physical().clip(_LIMITS[0] // DAY, _LIMITS[1] // DAY)
 
 
 def _bounded(micros: pl.Series) -> pl.Series:

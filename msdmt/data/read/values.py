@@ -45,8 +45,12 @@ def text(values: pl.Series) -> pl.Series:
 
 def present(values: pl.Series) -> pl.Series:
     """Trimmed text, with each way of writing "no value" as null."""
-    clean = values.cast(pl.String).str.strip_chars()
-    return clean.set(clean.is_in(MISSING).fill_null(False), None)
+    return _without_missing(values.cast(pl.String).str.strip_chars())
+
+
+def _without_missing(clean: pl.Series) -> pl.Series:
+    missing = clean.is_in(MISSING).fill_null(False)
+    return clean.set(missing, None) if missing.any() else clean
 
 
 def ids(values: pl.Series) -> pl.Series:
@@ -56,7 +60,7 @@ def ids(values: pl.Series) -> pl.Series:
     if values.dtype.is_float():
         values = values.fill_nan(None)
         refuse(values, values.abs() >= 2 ** (24 if values.dtype == pl.Float32 else 53), lost)
-    clean = present(text(values))
+    clean = _without_missing(text(values))
     refuse(values, clean.str.contains(r"^-?\d([.,]\d+)?[eE]\+\d+$"), lost)
     return clean
 
