@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from msdmt.data.daily import active
 from msdmt.data.days import before, day_range
 from msdmt.data.graphs import ties_at
 from msdmt.data.logs import Logs
@@ -120,8 +121,7 @@ def warnings_at(logs: Logs, cutoff: date) -> list[str]:
                     f"If that is an outage or a gap in the export, {effect}."
                 )
     found += _payment_warnings(logs, [day for day in day_range(start, stop) if players.get(day)])
-    recent = logs.daily.filter(before(cutoff, windows.cohort))
-    cohort = recent.select("player").unique().collect()["player"].sort()
+    cohort = active(logs.daily, before(cutoff, windows.cohort))
     found += _portrait_warnings(logs, cutoff, cohort) + cap_warnings(logs, cutoff, cohort)
     for name in logs.game.relations:
         found += ties_at(logs, name, cutoff, cohort).warnings

@@ -27,6 +27,11 @@ def net(amounts: pl.Expr) -> pl.Expr:
     return (millionths.cast(pl.Float64).clip(lower_bound=0) / 1e6).round(6)
 
 
+def active(daily: pl.LazyFrame, days: pl.Expr) -> pl.Series:
+    """The players with activity on the given days, sorted."""
+    return daily.filter(days).select("player").unique().collect().to_series().sort()
+
+
 def summarise(game: Game, events: pl.DataFrame, payments: pl.DataFrame | None) -> pl.DataFrame:
     """`events` is one shard, in order; `payments` are the same players'."""
     amount = pl.col("amount")

@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 
 from msdmt.data.codes import place_in
-from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
+from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES, active
 from msdmt.data.days import before, window_days
 from msdmt.data.graphs import ties_at
-from msdmt.data.labels import active
 from msdmt.data.logs import Logs, shard_pool
 from msdmt.data.sequences import cap_vocabulary, day_sequences
 from msdmt.data.snapshot import Snapshot

@@ -6,15 +6,10 @@ from typing import Any
 import polars as pl
 
 from msdmt.data.cutoffs import require_labels
-from msdmt.data.daily import net
+from msdmt.data.daily import active, net
 from msdmt.data.days import before, within
 from msdmt.data.game import Game
 from msdmt.data.logs import Logs
-
-
-def active(daily: pl.LazyFrame, days: pl.Expr) -> pl.Series:
-    """The players with activity on the given days, sorted."""
-    return daily.filter(days).select("player").unique().collect().to_series().sort()
 
 
 def cohort(logs: Logs, cutoff: date) -> list[str]:

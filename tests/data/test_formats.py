@@ -92,6 +92,13 @@ def test_an_accent_far_into_a_file_settles_its_encoding(tmp_path):
     assert noted(logs.notes, "read as cp1252")
 
 
+def test_nan_is_no_value_anywhere_in_a_long_json_file(tmp_path):
+    line = '{"uid": "a", "ts": "%s", "x":NaN, "name": "\\": NaN", "y": NaN}\n'
+    content = line % at(1) * 30_000 + line % at(2)
+    logs = read(tmp_path, {"events": content}, events={"event": "name"})
+    assert events_of(logs)["event"].value_counts().rows() == [('": NaN', 30_000)]
+
+
 def test_utf8_is_never_taken_for_another_encoding(tmp_path):
     files = {"events": "uid,ts\n" + "Reë Gâmâ-Suçtévô,2021-03-01\n" * 8}
     assert set(events_of(read(tmp_path, files, until=day(2)))["player"]) == {"Reë Gâmâ-Suçtévô"}

@@ -42,6 +42,22 @@ def test_spellings_may_be_mixed():
     assert set(instants(*mixed)) == {MOMENT}
 
 
+@pytest.mark.parametrize("fraction", ["", ".000", ".000000", ".000000000"])
+def test_each_stamp_keeps_its_own_offset(fraction):
+    zoned = [("08:35", "-05:30"), ("16:05", "+02:00"), ("15:05", "+01:00"), ("14:05", "Z")]
+    stamps = [f"2021-07-19T{clock}:00{fraction}{zone}" for clock, zone in zoned]
+    for first in range(len(stamps)):
+        assert instants(*stamps[first:], *stamps, timezone="Asia/Tokyo").count(MOMENT) == 8 - first
+
+
+@pytest.mark.parametrize(
+    "bad", ["2021-02-30 14:05:00", "2021-07-19 25:05:00", "2021-07-19 1x:05:00"]
+)
+def test_a_bad_stamp_of_the_usual_width_is_refused(bad):
+    with pytest.raises(BadValue, match=bad):
+        instants("2021-07-19 14:05:00", bad)
+
+
 def test_noon_midnight_and_fractions():
     assert instants("3/13/2021 12:00 AM", "3/13/2021 12:30 PM") == [at(13, 0), at(13, 12.5)]
     for value in ("2021-07-19T14:05:00.1234560Z", SECONDS + 0.123456, SECONDS * 10**6 + 123456):

@@ -1,6 +1,5 @@
-"""Timestamps in their many spellings, read as instants. What is ambiguous is refused."""
+"""A column of dates, times, epochs or text, read as instants. What is ambiguous is refused."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import time
@@ -8,30 +7,15 @@ from functools import cached_property
 
 import polars as pl
 
-from msdmt.data.days import DAY, HOUR, INSTANT, MINUTE, day_starts, game_days
+from msdmt.data.days import DAY, INSTANT, day_starts, game_days
 from msdmt.data.game import Game
+from msdmt.data.read import stamps
 from msdmt.data.read.values import BadValue, present, refuse
 
 _NANOS = {"epoch_s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
 _EXCEL_EPOCH = 25_569
 # Wilder clocks are held to the years 1000 and 9000, where every library can still count.
 _LIMITS = (-354_285 * DAY, 2_567_655 * DAY)
-_WALL = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"]
-_QUICK_UTC = [f"{_WALL[1]}Z", f"{_WALL[0]} UTC"]
-_QUICK = [*_WALL, *_QUICK_UTC, *(f"{wall}%#z" for wall in _WALL), "%Y-%m-%d"]
-_FIXED = re.compile(
-    r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d{3}|\d{6}|\d{9}))?"
-    r"(Z| UTC|([+-])([01]\d)(?::?([0-5]\d))?)?",
-    re.ASCII,
-)
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_YEAR_LAST = r"^\s*(?<a>\d\d?)[-/.](?<b>\d\d?)[-/.](?<y>\d{4}|\d\d)\b"
-_STAMP = (
-    r"(?x) ^(?<y>\d{4}) [-/.] (?<m>\d\d?) [-/.] (?<d>\d\d?)"
-    r"(?: (?:t|,?\s+) (?<H>\d\d?) : (?<M>\d\d) (?: : (?<S>\d\d) (?:[.,](?<f>\d+))? )?"
-    r"\s* (?<half>[ap]m)? \s* (?<utc>z|utc|gmt)?"
-    r"\s* (?: (?<sign>[+-]) (?<zH>\d\d?) (?: :? (?<zM>\d\d) )? )? (?:\sutc)? )? $"
-)
 _UNREADABLE = "which is no date or time. Mend it, or give its pattern as `time_format`."
 
 
@@ -101,7 +85,7 @@ class Clock:
         if self.format:
             return _epoch(values, _NANOS[self.format])
         size = values.cast(pl.Float64).abs()
-        read = _unread(values)
+        read = stamps.unread(values)
         # 20190301, 201903011200 and 20190301120000 are dates: as epochs they would be absurd.
         for digits, pattern in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
             fits = size.is_between(1970 * 10.0 ** (digits - 4), 2100 * 10.0 ** (digits - 4))
@@ -110,6 +94,8 @@ class Clock:
                 read = self._by_pattern(spelled, pattern).zip_with(fits, read)
         for limit, nanos in zip((1e11, 1e14, 1e17, float("inf")), _NANOS.values(), strict=True):
             fits = (size <= limit) & read.is_null()
+            if fits.all(ignore_nulls=False):
+                return _epoch(values, nanos)
             if fits.any():
                 read = _epoch(values, nanos).zip_with(fits, read)
         return read
@@ -129,8 +115,13 @@ class Clock:
     def _from_text(self, text: pl.Series) -> pl.Series:
         if self.format and "%" in self.format:
             return self._by_pattern(text, self.format)
-        read = _unread(text)
-        steps = [self._like_first, self._from_iso, self._from_digits, self._from_parts]
+        read = stamps.unread(text)
+        steps: list[Callable[[pl.Series], pl.Series]] = [
+            lambda text: self._place(stamps.like_first(text)),
+            lambda text: self._place(stamps.iso(text)),
+            self._from_digits,
+            self._from_parts,
+        ]
         for step in [self._from_digits] if self.format else steps:
             left = read.is_null() & text.is_not_null()
             if left.any():
@@ -141,18 +132,6 @@ class Clock:
                 )
         return read
 
-    def _like_first(self, text: pl.Series) -> pl.Series:
-        """ISO times of the first one's width and zone. Polars reads those six times as fast."""
-        if not (first := _FIXED.fullmatch(text[0])):
-            return _unread(text)
-        between, fraction, zone, sign, hours, minutes = first.groups("")
-        pattern = f"%Y-%m-%d{between}%H:%M:%S{fraction and f'.%{len(fraction)}f'}{zone}"
-        parsed = text.str.strptime(pl.Datetime("us"), pattern, strict=False, cache=False)
-        if zone:
-            east = int(f"{sign}1") * (int(hours or 0) * HOUR + int(minutes or 0) * MINUTE)
-            parsed = (parsed.to_physical() - east).cast(INSTANT)
-        return self._place(parsed).set(text.str.len_bytes() != len(first[0]), None)
-
     def _from_digits(self, text: pl.Series) -> pl.Series:
         whole = self._from_numbers(text.cast(pl.Int64, strict=False))
         if not whole.has_nulls():
@@ -162,84 +141,15 @@ class Clock:
         rest = self._from_numbers(text.str.replace(",", ".").cast(pl.Float64, strict=False))
         return whole.zip_with(whole.is_not_null(), rest)
 
-    def _from_iso(self, text: pl.Series) -> pl.Series:
-        """The usual spellings, quickly, going by the first value."""
-        for pattern in _QUICK:
-            kind = pl.Datetime("us") if "%H" in pattern else pl.Date
-            if not text.head(1).str.strptime(kind, pattern, strict=False).has_nulls():
-                parsed = text.str.strptime(kind, pattern, strict=False, cache=False)
-                parsed = parsed.dt.replace_time_zone("UTC") if pattern in _QUICK_UTC else parsed
-                # 03-04-21 would pass as the year 3.
-                return self._place(parsed).set(text.str.slice(4, 1) != "-", None)
-        return _unread(text)
-
     def _from_parts(self, text: pl.Series) -> pl.Series:
-        """Any other spelling: put the year first, then take the stamp apart."""
         distinct = text.unique(maintain_order=True)
-        stamp = distinct.str.to_lowercase().str.replace(r"^(\d{4})(\d\d)(\d\d)([t ])", "$1-$2-$3$4")
-        stamp = stamp.str.replace(r"t(\d\d)(\d\d)(\d\d)", "t$1:$2:$3")
-        if stamp.str.contains(_YEAR_LAST).any():
-            stamp = stamp.str.replace(_YEAR_LAST, "$y-$b-$a" if self._day_first else "$y-$a-$b")
-        stamp = _months_as_numbers(stamp)
-        stamp = stamp.str.replace(r"^([789]\d-)", "19$1").str.replace(r"^(\d\d-)", "20$1")
-        hour, sign = pl.col("H").cast(pl.Int64), pl.col("sign")
-        hour -= 12 * ((hour == 12) & pl.col("half").is_not_null())
-        hour += 12 * (pl.col("half").eq_missing("pm") & (hour < 12))
-        day = pl.format("{}-{}-{}", "y", "m", "d")
-        seconds = pl.format("{}.{}", pl.col("S").fill_null("00"), pl.col("f").fill_null("0"))
-        east = pl.col("zH").cast(pl.Int64) * 60 + pl.col("zM").cast(pl.Int64).fill_null(0)
-        parts = stamp.str.extract_groups(_STAMP).struct.unnest()
-        parts = parts.select(
-            date=pl.when(hour.is_null()).then(day.str.to_date("%Y-%m-%d", strict=False)),
-            wall=pl.format("{} {}:{}:{}", day, hour, "M", seconds).str.to_datetime(
-                _WALL[0], time_unit="us", strict=False
-            ),
-            east=pl.coalesce(
-                pl.when(sign == "-").then(-east).otherwise(east),
-                pl.when(pl.col("utc").is_not_null()).then(0),
-            ),
-        )
-        zoned = (pl.col("wall") - pl.duration(minutes="east")).dt.replace_time_zone("UTC")
-        forms = (parts.select(zoned).to_series(), parts["wall"], parts["date"])
+        forms = stamps.taken_apart(distinct, lambda: self._day_first)
         read = pl.select(pl.coalesce(self._place(form) for form in forms)).to_series()
         return text.replace_strict(distinct, read, return_dtype=INSTANT)
 
     @cached_property
     def _day_first(self) -> bool:
-        examples: dict[str, str] = {}
-        for values in self.column():
-            text = values.cast(pl.String).str.extract(_YEAR_LAST, 0).drop_nulls().unique().sort()
-            parts = text.str.extract_groups(_YEAR_LAST).struct.unnest().cast(pl.Int32)
-            a, b = parts["a"], parts["b"]
-            for order, rows in (("day", a > 12), ("month", b > 12), ("either", a != b)):
-                if rows.any():
-                    examples.setdefault(order, text.filter(rows)[0])
-        if "day" in examples and "month" in examples:
-            raise BadValue(
-                f"column {values.name} holds both {examples['day']!r} and "
-                f"{examples['month']!r}. Export its dates in one order."
-            )
-        if list(examples) == ["either"]:
-            raise BadValue(
-                f"column {values.name} holds {examples['either']!r}, which may have the day or "
-                'the month first. Set `time_format`, such as "%d/%m/%Y %H:%M" or "%m/%d/%Y".'
-            )
-        return "day" in examples
-
-
-def _months_as_numbers(stamp: pl.Series) -> pl.Series:
-    """`Mon, 1 March 2021`, `01-Mar-21` and `March 1st, 2021`, as year, month and day."""
-    stamp = stamp.str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+", "")
-    day, month, year = (
-        r"(?<d>\d\d?)(?:st|nd|rd|th)?",
-        r"(?<m>[a-z]{3})[a-z]*",
-        r"(?<y>\d{4}|\d\d)\b",
-    )
-    for first, second in ((day, month), (month, day)):
-        stamp = stamp.str.replace(rf"^{first}[-/. ]+{second}[-/., ]+{year}", "$y-$m-$d")
-    return stamp.str.replace_many(
-        [f"-{name}-" for name in _MONTHS], [f"-{number}-" for number in range(1, 13)]
-    )
+        return stamps.day_first(self.column())
 
 
 def _epoch(values: pl.Series, nanos: int) -> pl.Series:
@@ -248,10 +158,6 @@ def _epoch(values: pl.Series, nanos: int) -> pl.Series:
     # Floats count microseconds exactly until the year 2255.
     micros = (values.cast(pl.Float64) * (nanos / 1000)).round()
     return micros.clip(*_LIMITS).cast(pl.Int64).cast(INSTANT)
-
-
-def _unread(values: pl.Series) -> pl.Series:
-    return pl.repeat(None, len(values), dtype=INSTANT, eager=True)
 
 
 def _bounded_days(dates: pl.Series) -> pl.Series:
