@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from msdmt.data.logs import Logs
-from msdmt.report.check import write_check
+from msdmt.report.check.overview import write_check
 from tasks.stage import stage
 
 

@@ -22,7 +22,7 @@ from msdmt.forecast.scoring import score
 from msdmt.forecast.training import train
 from msdmt.model.settings import NetworkSettings, TrainingSettings
 from msdmt.profiles.pipeline import profile
-from msdmt.report.check import write_check
+from msdmt.report.check.overview import write_check
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
 

@@ -4,7 +4,7 @@ import pytest
 from msdmt.data.labels import labels_at
 from msdmt.data.reading import read_logs
 from msdmt.errors import InputError
-from msdmt.report.check import write_check
+from msdmt.report.check.overview import write_check
 from msdmt.report.page import Page
 from tests.data.games import FRIENDS, FULL, PAYMENTS, at, day, random_tables, read, steady, table
 

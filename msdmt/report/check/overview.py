@@ -13,10 +13,10 @@ from msdmt.data.labels import cohort_summary, labels_at
 from msdmt.data.logs import Logs
 from msdmt.data.statistics import table_one
 from msdmt.errors import InputError
-from msdmt.report.check_audit import audit_blocks
-from msdmt.report.check_events import behaviour_blocks
-from msdmt.report.check_graphs import social_blocks
-from msdmt.report.check_players import portrait_blocks
+from msdmt.report.check.audit import audit_blocks
+from msdmt.report.check.events import behaviour_blocks
+from msdmt.report.check.graphs import social_blocks
+from msdmt.report.check.players import portrait_blocks
 from msdmt.report.numbers import exact
 from msdmt.report.page import Block, Page, Section, Table, Text
 from msdmt.report.spreadsheet import write_csv
