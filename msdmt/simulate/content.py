@@ -106,3 +106,9 @@ class Relation(Settings):
     directed: bool = False
     weighted: bool = False
     """Log every meeting with a weight, and not only the first."""
+
+    @model_validator(mode="after")
+    def _has_edges(self) -> Self:
+        if self.degree is None and (self.directed or self.weighted):
+            raise ValueError("groups cannot be directed or weighted. Give a `degree` for edges.")
+        return self

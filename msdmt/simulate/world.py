@@ -62,9 +62,14 @@ class Economy(Settings):
     prices: list[PositiveFloat] = Field(
         default=[0.99, 4.99, 9.99, 19.99, 49.99, 99.99], min_length=1
     )
-    """The price points, cheapest first. Wealthy players choose dearer ones."""
+    """The price points. Wealthy players choose dearer ones."""
     appetite: Logit = -4
     """The typical player's log-odds of buying, at each of a day's few chances."""
+
+    @field_validator("prices")
+    @classmethod
+    def _cheapest_first(cls, prices: list[float]) -> list[float]:
+        return sorted(prices)
 
 
 class World(Settings):

@@ -40,6 +40,7 @@ def test_changes_are_laid_over_the_file():
         ({"portrait": {"x": "nothing"}}, "Unknown routine or measure 'nothing'"),
         ({"portrait": {"day": "level"}}, "reserved"),
         ({"relations": {"events": {}}}, "reserved"),
+        ({"relations": {"clan": {"weighted": True}}}, "Give a `degree`"),
         ({"relations": {"../up": {}}}, "relations"),
         ({"styles": {"duellist": {"routines": {"duet": 2}}}}, "Unknown routine 'duet'"),
         ({"styles": {"duellist": {"moves": {"artisan": 1}}}}, "more than 1"),
@@ -48,6 +49,10 @@ def test_changes_are_laid_over_the_file():
 def test_mistakes_are_explained(changes, message):
     with pytest.raises(InputError, match=message):
         load_world("act", **changes)
+
+
+def test_prices_may_be_listed_in_any_order():
+    assert load_world("act", economy={"prices": [30, 6, 68]}).economy.prices == [6, 30, 68]
 
 
 def test_a_game_that_nobody_plays_is_refused(tmp_path):
