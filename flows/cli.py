@@ -18,6 +18,7 @@ from flows.options.common import Compute, Options
 from flows.runtime.startup import collect_rarely
 from msdmt.errors import InputError, StepFailed
 from msdmt.settings import Settings, explain, merge, parse, read_yaml
+from tasks.environment import make_home
 
 _POSITIONAL = {"game": str | None, "games": list[str] | None}
 
@@ -125,6 +126,7 @@ def _run_flow(command: Command, options: Any) -> None:
         update={"out": options.out or Path.cwd() / "results" / command.name}
     )
     options.check()
+    make_home()
     from flows.runtime.server import check_server, connected
 
     with connected():

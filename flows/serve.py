@@ -13,7 +13,7 @@ from flows.options.services import Schedule, ServeOptions
 from flows.runtime.server import check_server, password_file, serving
 from msdmt.errors import InputError
 from msdmt.settings import parse, read_yaml
-from tasks.environment import home
+from tasks.environment import home, make_home
 
 _SMALL: dict[str, Any] = {"games": ["act"], "players": 2000}
 
@@ -22,6 +22,7 @@ def serve(options: ServeOptions) -> None:
     os.environ["MSDMT_SERVED_FROM"] = str(Path.cwd())
     compute = options.model_dump(include=set(Compute.model_fields), exclude_unset=True)
     scheduled = _scheduled(options, compute)
+    make_home()
     with ExitStack() as stack:
         if url := os.environ.get("PREFECT_API_URL"):
             welcome = f"Serving flows to {url}"

@@ -12,6 +12,7 @@ from distributed import Nanny
 from flows.options.services import WorkerOptions
 from flows.runtime.workers import default_workers, local_gpus, worker_settings, worker_specs
 from msdmt.errors import InputError
+from tasks.environment import make_home
 
 
 def worker(options: WorkerOptions) -> None:
@@ -19,6 +20,7 @@ def worker(options: WorkerOptions) -> None:
     if options.gpus and not gpus:
         raise InputError("--gpus was given, but torch finds no GPU here. Check `nvidia-smi`.")
     cpus = options.workers or (0 if gpus else default_workers())
+    make_home()
     with worker_settings():
         asyncio.run(_work(options.scheduler, worker_specs(cpus, gpus, options.fits_per_gpu)))
 

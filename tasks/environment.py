@@ -10,6 +10,10 @@ def home() -> Path:
     return Path(os.environ.get("MSDMT_HOME") or user_data_path("msdmt")).expanduser().absolute()
 
 
+def make_home() -> None:
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold players' data
+
+
 def set_defaults() -> None:
     """Must run before Prefect or W&B is imported. The user's own variables win."""
     os.environ["MSDMT_HOME"] = str(home())  # children may start in another folder

@@ -19,7 +19,6 @@ from tasks.environment import home
 
 
 def _folder() -> Path:
-    home().mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold players' data
     folder = home() / "prefect"
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder

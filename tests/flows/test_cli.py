@@ -8,6 +8,7 @@ import pytest
 from flows.cli import main
 from flows.commands import COMMANDS, SERVICES
 from msdmt.data.reading import read_logs
+from tests.sites import free_port
 
 EVENTS = "events: {path: events.csv, player: who, time: at}\n"
 
@@ -97,6 +98,13 @@ def test_every_option_has_help(command, monkeypatch, capsys):
     with pytest.raises(SystemExit) as stop:
         main()
     assert not stop.value.code and "--config" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("line", ["clean", "simulate ccg --players 20", "serve"])
+def test_a_new_home_is_private_whichever_command_makes_it(site, line):
+    unserved = f"http://127.0.0.1:{free_port()}/api"
+    site.run(*line.split(), ok=line == "clean", PREFECT_API_URL=unserved)
+    assert site.home.stat().st_mode & 0o777 == 0o700
 
 
 def test_help_loads_nothing_heavy():
