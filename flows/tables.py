@@ -1,6 +1,6 @@
 """Filling tables: every (game, row, seed) fit, then the report. `compare` and `ablate` share it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -63,13 +63,12 @@ def _fit_seed(subject: Subject, seed: int, options: TableOptions, mirror: Mirror
     waiting = {name: row for name, row in rows.items() if row.chooses_relation}
     choosing = subject.relation_fits(seed) if waiting else {}
     jobs = {name: subject.fit(name, row, seed) for name, row in rows.items() if name not in waiting}
-    ours, social = subject.run.together(
-        [
-            partial(fit_ours, subject, [name for kind, name in wanted if kind not in PAPER], seed),
-            lambda: {name: subject.fit(name, row, seed) for name, row in waiting.items()},
-        ]
-    )
-    jobs |= ours | social
+    branches: list[Callable[[], dict[str, Job]]] = [
+        lambda: fit_ours(subject, [name for table, name in wanted if table not in PAPER], seed),
+        lambda: {name: subject.fit(name, row, seed) for name, row in waiting.items()},
+    ]
+    for submitted in subject.run.together(branches):
+        jobs |= submitted
     for name, job in jobs.items():
         if not job.failure():
             mirror.fit(job.folder, subject, name, seed)

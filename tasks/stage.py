@@ -24,7 +24,7 @@ from msdmt.settings import CONFIGS
 from tasks.cache import cache_root, lock_of
 
 _LIBRARY = Path(msdmt.__file__).parent
-_NUMERICAL = ("lightgbm", "numpy", "polars", "scikit-learn", "scipy", "torch", "torch-geometric")
+_NUMERICAL = "lightgbm numba numpy polars scikit-learn scipy torch torch-geometric"
 # Torch has one random state, so fits on a worker with several threads would not repeat.
 _TRAINING = Lock()
 
@@ -87,4 +87,4 @@ def installation() -> str:
 
 @cache
 def _versions() -> list[str]:
-    return [version(name) for name in _NUMERICAL]
+    return [version(name) for name in _NUMERICAL.split()]
