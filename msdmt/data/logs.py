@@ -71,9 +71,10 @@ class Logs:
                 table = pl.scan_ipc(file)
         else:
             table = pl.scan_ipc(path, glob=False, hive_partitioning=False)
-        start = self.first_day if name.startswith(("events", "daily")) else date.min
+        if name.startswith(("events", "daily")):  # a schema with many ids is slow to read
+            return table.filter(within(self.first_day, self.until))
         dated = "day" in table.collect_schema()
-        return table.filter(within(start, self.until)) if dated else table
+        return table.filter(within(date.min, self.until)) if dated else table
 
     def _as_text(self, name: str) -> pl.LazyFrame:
         return self.scan(name).with_columns(pl.col(pl.Categorical).cast(pl.String))

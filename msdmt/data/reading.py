@@ -75,19 +75,14 @@ class _Reading:
 
     def run(self, until: date | None) -> Contents:
         game, readers = self.game, self.readers
-        for batch in readers["events"]:
-            self.events.add(event_table.named(batch, readers["events"]))
+        self._read_tables()
         sizes = self.events.finish()
-        event_table.require_some(readers["events"], len(sizes))
         known, notes = sizes["player"], []
-        if game.payments:
-            self.payments = read_payments(game, game.payments, readers["payments"])
-            self._store("payments", "payments", self.payments)
+        if self.payments is not None:
             notes += match_players("payments", self.payments["player"], known)
             paid = self.payments.group_by("player").agg(rows=pl.len().cast(pl.Int64))
             sizes = pl.concat([sizes, paid])
         if self.portrait:
-            self.portrait.read(self.portraits)
             portraits = self.portraits.finish()
             notes += self.portrait.notes + match_players("portrait", portraits["player"], known)
             weight = 1 + len(self.portrait.features) // 8
@@ -121,6 +116,21 @@ class _Reading:
             rows={key: reader.rows for key, reader in readers.items()},
             notes=[note] * bool(note) + reader_notes(readers.values()) + notes,
         )
+
+    def _read_tables(self) -> None:
+        """The first pass, over the tables that shards are cut from."""
+        reader, kept = self.readers["events"], 0
+        for batch in reader:
+            self.events.add(event_table.named(batch, reader))
+            kept += len(batch)
+        event_table.require_some(reader, kept)
+        self.events.close()
+        if table := self.game.payments:
+            self.payments = read_payments(self.game, table, self.readers["payments"])
+            self._store("payments", "payments", self.payments)
+        if self.portrait:
+            self.portrait.read(self.portraits)
+            self.portraits.close()
 
     def _relation(self, key: str, name: str, known: pl.Series) -> list[str]:
         rows = read_relation(self.game, self.readers[key])

@@ -46,8 +46,8 @@ def ordered(game: Game, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.insert_column(2, game_days(game, rows["time"]))
 
 
-def require_some(reader: Reader, players: int) -> None:
-    if not players:
+def require_some(reader: Reader, kept: int) -> None:
+    if not kept:
         why = "".join(f"; {count:,} {what}" for what, count in reader.tally.items() if count)
         raise InputError(
             f"{reader.table.path} gives no events (it has {reader.rows:,} rows{why}). "

@@ -18,7 +18,7 @@ class Runs:
         self._folder, self._pool = folder, pool
         self._waiting: list[pl.DataFrame] = []
         self._bytes: float = 0
-        self._spilling: Future[None] | None = None
+        self._storing: Future[None] | None = None
         self._runs: list[tuple[np.ndarray, np.ndarray, pl.LazyFrame]] = []
         """Each run's players in text order, where their rows start, and the other columns.
 
@@ -34,9 +34,14 @@ class Runs:
         if self._bytes >= RUN_BYTES:
             self._flush(spill=True)
 
-    def finish(self) -> pl.DataFrame:
-        """Each player's number of rows."""
+    def close(self) -> None:
+        """No more rows will come. The last run stays in memory, and is sorted in the meantime."""
         self._flush(spill=False)
+
+    def finish(self) -> pl.DataFrame:
+        """Each player's number of rows, once the runs are closed."""
+        if self._storing:
+            self._storing.result()
         self._players = self._labels.pop("player", self._players).sort()
         rows = np.zeros(len(self._players), np.int64)
         for players, starts, _ in self._runs:
@@ -47,15 +52,12 @@ class Runs:
 
     def _flush(self, spill: bool) -> None:
         """A run is written while the next is being read."""
-        if self._spilling:
-            self._spilling.result()
+        if self._storing:
+            self._storing.result()
         if self._waiting:
             rows = pl.concat(self._waiting, how="diagonal_relaxed")
             self._waiting, self._bytes = [], 0
-            if spill:
-                self._spilling = self._pool.submit(self._store, rows, spill)
-            else:
-                self._store(rows, spill)
+            self._storing = self._pool.submit(self._store, rows, spill)
 
     def _store(self, rows: pl.DataFrame, spill: bool) -> None:
         rows = rows.rechunk()
