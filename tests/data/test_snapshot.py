@@ -21,6 +21,7 @@ from tests.data.games import (
     FRIENDS,
     FULL,
     GUILDS,
+    PAYMENTS,
     PORTRAIT,
     assert_same,
     at,
@@ -277,3 +278,20 @@ def test_a_feature_that_alone_predicts_is_flagged(tmp_path):
         portrait[:, :, snapshot.features.index("level")] = leak[:, None]
         (found,) = leaks(replace(snapshot, portrait=portrait), labels)
         assert "'level'" in found and target in found
+
+
+@pytest.mark.parametrize("run_bytes", [1, 1 << 20])
+def test_shards_with_no_events_values_or_features(tmp_path, monkeypatch, run_bytes):
+    monkeypatch.setattr(reading, "SHARD_EVENTS", 1)
+    monkeypatch.setattr(runs, "RUN_BYTES", run_bytes)
+    files = {
+        "events": steady("ca").with_columns(hero=pl.lit(None, pl.String)),
+        "pay": table("uid ts price", ("a", at(13), 1.0), ("b", at(13), 2.0)),
+        "daily": table("uid", ("c",), ("a",)),
+    }
+    portrait = {"path": "daily", "player": "uid", "fixed": True}
+    logs = read(tmp_path, files, events={"character": "hero"}, payments=PAYMENTS, portrait=portrait)
+    snapshot = snapshot_at(logs, day(14))
+    assert (len(logs.shards), snapshot.players) == (3, ["a", "b", "c"])
+    assert snapshot.day_lengths.sum(axis=1).tolist() == [7, 0, 7]
+    assert snapshot.portrait[:, :, -1].sum(axis=1).tolist() == [1, 2, 0]
