@@ -114,6 +114,8 @@ def timed(fit):
 
 def speed(period):
     examples = Fold.of(period, Split()).examples
+    # Imports and compiling happen once, and would fall on whichever form ran first.
+    train(examples, SOURCES, OBJECTIVE, SIZES, TrainingSettings(epochs=1))
     curves = {
         "plain": timed(partial(full_batch, examples, plain_forward)),
         "ours": timed(partial(ours, examples)),
