@@ -56,6 +56,8 @@ def explain(error: ValidationError) -> Iterator[str]:
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "missing":
             message = "this key is required. Add it."
+        elif problem["type"].startswith("date_"):
+            message = f"write a date as 2021-03-16, not {problem['input']!r}."
         elif problem["type"] != "value_error":
             message += f", not {problem['input']!r}."
         yield f"{place}: {message}" if place else message

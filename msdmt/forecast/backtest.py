@@ -7,7 +7,8 @@ from typing import Self
 
 import polars as pl
 
-from msdmt.data.cutoffs import labelled_cutoff, labelled_cutoffs, players_per_day, usable_cutoffs
+from msdmt.data.caveats import players_per_day
+from msdmt.data.cutoffs import labelled_cutoff, labelled_cutoffs, usable_cutoffs
 from msdmt.data.days import before
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split

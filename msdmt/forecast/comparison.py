@@ -8,7 +8,7 @@ from typing import Any, Self
 import polars as pl
 
 from msdmt.data.audit import leaks
-from msdmt.data.cutoffs import warnings_at
+from msdmt.data.caveats import warnings_at
 from msdmt.data.game import Game
 from msdmt.data.labels import cohort_summary
 from msdmt.data.logs import Logs

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from scipy.stats import norm
 
-from msdmt.data.cutoffs import scoring_cutoff, warnings_at
+from msdmt.data.caveats import warnings_at
+from msdmt.data.cutoffs import scoring_cutoff
 from msdmt.data.daily import net
 from msdmt.data.days import before
 from msdmt.data.logs import Logs

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from msdmt.data.cutoffs import labelled_cutoff, usable_cutoffs, warnings_at
+from msdmt.data.caveats import warnings_at
+from msdmt.data.cutoffs import labelled_cutoff, usable_cutoffs
 from msdmt.data.labels import labels_at
 from msdmt.data.logs import Logs
 from msdmt.errors import InputError

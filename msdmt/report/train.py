@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from msdmt.data.audit import leaks
-from msdmt.data.cutoffs import warnings_at
+from msdmt.data.caveats import warnings_at
 from msdmt.data.features import snapshot_at
 from msdmt.data.labels import labels_at
 from msdmt.data.logs import Logs

@@ -2,7 +2,8 @@ import polars as pl
 import pytest
 
 from msdmt.data import reading
-from msdmt.data.cutoffs import labelled_cutoff, usable_cutoffs, warnings_at
+from msdmt.data.caveats import warnings_at
+from msdmt.data.cutoffs import labelled_cutoff, usable_cutoffs
 from msdmt.data.features import snapshot_at
 from msdmt.data.labels import cohort, cohort_summary, labels_at
 from msdmt.errors import InputError

@@ -9,7 +9,7 @@ import pytest
 
 from msdmt.data import graphs, reading
 from msdmt.data.audit import leaks
-from msdmt.data.cutoffs import warnings_at
+from msdmt.data.caveats import warnings_at
 from msdmt.data.features import join_parts, snapshot_at, snapshot_part
 from msdmt.data.labels import cohort, labels_at
 from msdmt.data.logs import Logs

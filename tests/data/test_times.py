@@ -3,7 +3,8 @@ from datetime import UTC, date, datetime
 import polars as pl
 import pytest
 
-from msdmt.data.cutoffs import labelled_cutoff, scoring_cutoff, usable_cutoffs, warnings_at
+from msdmt.data.caveats import warnings_at
+from msdmt.data.cutoffs import labelled_cutoff, scoring_cutoff, usable_cutoffs
 from msdmt.data.game import Game
 from msdmt.data.labels import labels_at
 from msdmt.data.read.times import Clock

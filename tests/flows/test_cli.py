@@ -51,6 +51,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("compare act --config none.yaml", {}, "Cannot read none.yaml"),
         ("compare act --config c.yaml", {"c": "training: {epoch: 3}"}, "Did you mean 'epochs'?"),
         ("compare act --config c.yaml", {"c": "seeds: [1"}, "not valid"),
+        ("ablate game.yaml", {"game": EVENTS + "until: 16/03/2021"}, "as 2021-03-16"),
         ("ablate game.yaml", {"game": EVENTS + "window: 3"}, "Did you mean 'windows'?"),
         ("ablate game.yaml", {"game": EVENTS.replace("events.csv", "log.csv")}, "log.csv"),
         ("ablate game.yaml", {"game": EVENTS.replace("who", "uid")}, "uid"),

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from msdmt.data import audit
-from msdmt.data.cutoffs import list_days, usable_cutoffs
+from msdmt.data.caveats import list_days
+from msdmt.data.cutoffs import usable_cutoffs
 from msdmt.data.logs import Logs
 from msdmt.report.charts import BLUE, COLOURS, RED, chart
 from msdmt.report.numbers import exact

@@ -7,7 +7,8 @@ import polars as pl
 
 from msdmt.data import audit
 from msdmt.data.analysis import Study
-from msdmt.data.cutoffs import labelled_cutoff, warnings_at
+from msdmt.data.caveats import warnings_at
+from msdmt.data.cutoffs import labelled_cutoff
 from msdmt.data.features import snapshot_at
 from msdmt.data.labels import cohort_summary, labels_at
 from msdmt.data.logs import Logs

@@ -1,0 +1,93 @@
+"""What must be said beside results at a cutoff: gaps in the logs, and what was capped."""
+
+from datetime import date, timedelta
+
+import polars as pl
+
+from msdmt.data.cutoffs import coverage
+from msdmt.data.daily import active
+from msdmt.data.days import before, day_range
+from msdmt.data.graphs import ties_at
+from msdmt.data.logs import Logs
+from msdmt.data.sequences import cap_warnings
+
+THIN_DAY = 0.2
+"""A day with less than this share of the usual players looks like an outage."""
+BUSY = 10
+"""Where fewer players are expected on a day, their absence may be chance."""
+
+
+def players_per_day(logs: Logs) -> dict[date, int]:
+    """How many players have an event, on every day of the log."""
+    played = logs.daily.filter(pl.col("events") > 0).group_by("day").len().collect()
+    return dict.fromkeys(day_range(logs.first_day, logs.until), 0) | dict(played.iter_rows())
+
+
+def warnings_at(logs: Logs, cutoff: date) -> list[str]:
+    """What a reader of results at this cutoff must know."""
+    windows, found = logs.game.windows, []
+    start, stop = cutoff - timedelta(windows.observe), cutoff + timedelta(windows.label)
+    if start < logs.first_day:
+        found.append(
+            f"The observation window starts on {start}, before the logs do on {logs.first_day}: "
+            "its first days look idle."
+        )
+    players = players_per_day(logs)
+    usual = pl.Series([count for day, count in players.items() if start <= day < stop and count])
+    floor = THIN_DAY * float(usual.median()) if len(usual) else 0  # type: ignore[arg-type]
+    for window, days, effect in (
+        ("observation", day_range(start, cutoff), "players look less active than they were"),
+        ("label", day_range(cutoff, stop), "it looks like churn"),
+    ):
+        missing = [day for day in days if players.get(day) == 0]
+        thin = [day for day in days if 0 < players.get(day, 0) < floor and floor >= BUSY]
+        for which, what in ((missing, "No events"), (thin, "Very few players")):
+            if which:
+                found.append(
+                    f"{what} on {list_days(which)}, in the {window} window. "
+                    f"If that is an outage or a gap in the export, {effect}."
+                )
+    found += _payment_warnings(logs, [day for day in day_range(start, stop) if players.get(day)])
+    cohort = active(logs.daily, before(cutoff, windows.cohort))
+    found += _portrait_warnings(logs, cutoff, cohort) + cap_warnings(logs, cutoff, cohort)
+    for name in logs.game.relations:
+        found += ties_at(logs, name, cutoff, cohort).warnings
+    return found
+
+
+def _payment_warnings(logs: Logs, played: list[date]) -> list[str]:
+    if logs.payments is None:
+        return []
+    start, stop = logs.contents.payment_span
+    if stop < logs.until or any(day < start for day in played):
+        return [f"{coverage(logs)} Other days look free of purchases."]
+    rows = logs.payments.filter(pl.col("day").is_in(played))
+    payers = dict(rows.group_by("day").agg(pl.col("player").n_unique()).iter_rows())
+    if not payers:
+        return ["The payments table has no row in the observation or label window."]
+    missing = [day for day in played if day not in payers]
+    if missing and sum(payers.values()) >= BUSY * len(played):
+        return [f"No payments on {list_days(missing)}, though people played. Is a file missing?"]
+    return []
+
+
+def _portrait_warnings(logs: Logs, cutoff: date, cohort: pl.Series) -> list[str]:
+    if logs.portrait is None:
+        return []
+    rows = logs.portrait.filter(pl.col("player").is_in(cohort.implode()))
+    if logs.game.portrait and logs.game.portrait.fixed:
+        matched = rows.select(pl.len()).collect().item()
+        return [] if matched else ["The portrait table matches nobody in the cohort."]
+    window = before(cutoff, logs.game.windows.observe)
+    have, need = (
+        set(table.filter(window).select("day").unique().collect()["day"])
+        for table in (rows, logs.daily.filter(pl.col("player").is_in(cohort.implode())))
+    )
+    if not need - have:
+        return []
+    return [f"The portrait table has no row for the cohort on {list_days(sorted(need - have))}."]
+
+
+def list_days(days: list[date]) -> str:
+    more = f" and {len(days) - 5} more days" if len(days) > 5 else ""
+    return ", ".join(map(str, days[:5])) + more
