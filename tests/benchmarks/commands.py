@@ -26,7 +26,7 @@ def every_command(players):
 
 
 def grid(workers):
-    game = "act --players 4000 --no-baselines"
+    game = "act --players 2000 --no-baselines"
     prepare = f"ablate {game} --rows portrait --seeds 1 --training.epochs 1"
     return [prepare, f"ablate {game} --workers {workers}"]
 
@@ -40,7 +40,7 @@ SUITES = {
     "two-workers": grid(2),
 }
 LONG = {
-    "five-seeds": ["compare act ccg --ablations --players 3000"],
+    "five-seeds": ["compare act ccg --ablations --players 2000"],
     "full": [
         "compare act ccg --ablations --seeds 1",
         "check act",

@@ -1,6 +1,6 @@
-"""One `msdmt_multi` fit on full-size simulated `act`, over its densest relation. One core.
+"""Full-size simulated `act`: its snapshot, then one `msdmt_multi` fit over its densest relation.
 
-It is timed from loading the snapshot to the test players' predictions, in a process of its own.
+Each has a process of its own. The fit runs on one core, from loading to the test predictions.
 """
 
 import resource
@@ -26,11 +26,18 @@ from msdmt.simulate.world import load_world
 from tests.benchmarks.snapshot import alone
 
 
-def prepare(folder):
-    logs = read_logs(simulate(load_world("act"), folder / "logs"))
+def spent(start):
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return f"{time.perf_counter() - start:.0f} s, {peak:.2f} GB"
+
+
+def prepare(game, folder):
+    start = time.perf_counter()
+    logs = read_logs(game)
     cutoff = labelled_cutoff(logs)
     snapshot_at(logs, cutoff).save(folder)
     labels_at(logs, cutoff).write_parquet(folder / "labels.parquet")
+    print(f"Snapshot from {logs.contents.rows['events']:,} events: {spent(start)}", flush=True)
 
 
 def fit(folder):
@@ -40,13 +47,13 @@ def fit(folder):
     fold = Fold.of((snapshot, pl.read_parquet(folder / "labels.parquet")), Split())
     recipe = find_row("msdmt_multi", ["team"]).recipe(["churn", "payment"], best="team")
     fitted = fit_recipe(fold, recipe, NetworkSettings(), TrainingSettings())
-    seconds, [curve] = time.perf_counter() - start, fitted.curves.values()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    [curve] = fitted.curves.values()
     print(f"{len(snapshot.players):,} players, {len(snapshot.events):,} events")
-    print(f"{len(curve)} epochs, {seconds:.0f} s, {peak:.2f} GB, AUC {measure(fitted)['auc']:.3f}")
+    print(f"{len(curve)} epochs, {spent(start)}, AUC {measure(fitted)['auc']:.3f}")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        alone(prepare, Path(scratch))
+        game = alone(simulate, load_world("act"), Path(scratch) / "logs")
+        alone(prepare, game, Path(scratch))
         alone(fit, Path(scratch))
