@@ -17,7 +17,7 @@ from msdmt.forecast.metrics import measure
 from msdmt.forecast.rows import table_rows
 from msdmt.model.objective import PaperObjective
 from msdmt.model.settings import NetworkSettings, TrainingSettings
-from msdmt.model.training import train
+from msdmt.model.training import predict, train
 
 RELATIONS = ["chat", "friend", "team", "guild"]
 ROWS = table_rows("methods", RELATIONS) | table_rows("ablations", RELATIONS)
@@ -133,6 +133,17 @@ def test_test_players_leave_no_trace_in_the_weights(name):
             for data in [(snapshot, labels), (changed, flipped)]
         )
         torch.testing.assert_close(before, after, rtol=0, atol=0)
+
+
+def test_the_network_returned_is_the_one_with_the_best_validation_loss():
+    examples, objective = Fold.of(period(), Split()).examples, PaperObjective(("churn",), 0.7)
+    settings = TrainingSettings(learning_rate=0.02, patience=2)
+    network, curve = train(examples, RECIPES["msdmt"].sources, objective, SMALL, settings)
+    best = min(curve, key=lambda epoch: epoch.validation_loss)
+    outputs = torch.as_tensor(predict(network, examples.snapshot, examples.validation)).float()
+    loss = objective.loss(outputs, torch.as_tensor(examples.targets[examples.validation]))
+    assert len(curve) == best.number + 2
+    assert loss.item() == pytest.approx(best.validation_loss)
 
 
 def test_the_literal_gcn_cannot_tell_a_guilds_members_apart():
