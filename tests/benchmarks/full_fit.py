@@ -3,7 +3,6 @@
 Each has a process of its own. The fit runs on one core, from loading to the test predictions.
 """
 
-import resource
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,11 +22,11 @@ from msdmt.forecast.rows import find_row
 from msdmt.model.settings import NetworkSettings, TrainingSettings
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
-from tests.benchmarks.snapshot import alone
+from tests.benchmarks.memory import alone, peak_gb
 
 
 def spent(start):
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_gb()
     return f"{time.perf_counter() - start:.0f} s, {peak:.2f} GB"
 
 

@@ -4,7 +4,6 @@ Prints how well the planted styles and migration are recovered, and what a game 
 called. With `--players`, prints the time and memory of each stage at those sizes instead.
 """
 
-import resource
 import time
 from argparse import ArgumentParser
 from datetime import date
@@ -25,7 +24,7 @@ from msdmt.profiles.settings import Period
 from msdmt.report.profile.files import write_profiles
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
-from tests.benchmarks.snapshot import alone
+from tests.benchmarks.memory import alone, peak_gb
 
 MONTHS = {3: Period(to=date(2016, 3, 31)), 4: Period(from_=date(2016, 4, 1))}
 
@@ -87,7 +86,7 @@ def stages(folder):
     marks.append(time.process_time())
     write_profiles(describe(logs, catalogue, found, Choices()), folder / "out")
     marks.append(time.process_time())
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_gb()
     return len(catalogue.sessions.sequences.steps) / 1e6, *pl.Series(marks).diff()[1:], peak
 
 

@@ -4,7 +4,6 @@ Each case writes its servers, with every table and the truth, from two one-threa
 """
 
 import os
-import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -16,6 +15,7 @@ import polars as pl
 
 from msdmt.simulate.generate import write_shard
 from msdmt.simulate.world import load_world
+from tests.benchmarks.memory import peak_gb
 
 CASES = [
     ("act", {"players": 800}),
@@ -29,7 +29,7 @@ CASES = [
 def timed_shard(world, folder, index):
     wall, cpu = time.time(), time.process_time()
     write_shard(world, index, folder)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_gb()
     return wall, time.time(), time.process_time() - cpu, peak
 
 

@@ -8,11 +8,8 @@ are Parquet, a file a day in order of time, with ids as text.
 """
 
 import argparse
-import resource
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +20,7 @@ from msdmt.data.cutoffs import labelled_cutoff
 from msdmt.data.features import snapshot_at
 from msdmt.data.reading import read_logs
 from msdmt.settings import write_yaml
+from tests.benchmarks.memory import alone, peak_gb
 
 FIRST_DAY, SERVER_EVENTS = 18_000, 8_000_000
 WRITERS = {
@@ -138,14 +136,8 @@ def measure(game):
     snapshot_at(logs, labelled_cutoff(logs))
     done, cpu = time.perf_counter(), time.process_time() - cpu
     millions = logs.contents.rows["events"] / 1e6
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_gb()
     return millions, read - wall, done - read, millions / (done - wall), millions / cpu, peak
-
-
-def alone(function, *args):
-    """In a new process, so that the peak memory is this call's."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *args).result()
 
 
 def show(name, game):
