@@ -20,6 +20,8 @@ def _texts(value: Any) -> list[Any]:
 
 Texts = Annotated[list[str], BeforeValidator(_texts)]
 Days = Annotated[int, Field(ge=1, le=3660)]
+Check = Literal["gaps", "repeats", "amounts", "currencies", "ids", "leaks"]
+_TABLES = ("events", "payments", "portrait", "aliases")
 
 
 class Windows(Settings):
@@ -48,6 +50,8 @@ class Table(Settings):
     """The decimal mark of numbers written as text. Default: detected."""
     id: str | None = None
     """A column that identifies a row, so that repeats count once."""
+    accept: list[Check] = Field(default_factory=list)
+    """Checks of the audit to skip, because what they find in this table really happened."""
 
     @field_validator("time_format")
     @classmethod
@@ -72,6 +76,8 @@ class Events(Table):
     time: str
     event: str | None = None
     """The event's name. Without it, all events are of one type."""
+    count: str | None = None
+    """How many events a row stands for."""
     session: str | None = None
     """Default: a new session starts after 30 minutes without an event."""
     character: str | None = None
@@ -135,6 +141,8 @@ class Relation(Table):
     group: str | None = None
     """Players who share a value of this column are tied to each other."""
     time: str | None = None
+    left: str | None = None
+    """When the player left the group, or the tie ended. Empty while it lasts."""
     weight: str | None = None
     directed: bool = False
     """Whether a tie from a to b differs from one from b to a, in the statistics."""
@@ -147,7 +155,15 @@ class Relation(Table):
         if given not in (["source", "target"], ["player", "group"]):
             raise ValueError("name either `source` and `target`, or `player` and `group`.")
         _require_date(self.time, self.fixed, "time")
+        if self.left and not self.time:
+            raise ValueError("`left` needs `time`, the column of when each tie began.")
         return self
+
+
+class Aliases(Table):
+    alias: str
+    """Another id of the player, such as a device's, that other tables may use."""
+    player: str
 
 
 def _require_date(column: str | None, fixed: bool, key: str) -> None:
@@ -182,6 +198,7 @@ class Game(Settings):
     events: Events
     payments: Payments | None = None
     portrait: Portrait | None = None
+    aliases: Aliases | None = None
     relations: dict[str, Relation] = Field(default_factory=dict)
 
     @field_validator("timezone")
@@ -206,7 +223,7 @@ class Game(Settings):
     @property
     def tables(self) -> dict[str, Table]:
         """Every table that the game has, by its key in game.yaml."""
-        main = {"events": self.events, "payments": self.payments, "portrait": self.portrait}
+        main = {key: getattr(self, key) for key in _TABLES}
         relations = {f"relations.{name}": table for name, table in self.relations.items()}
         return {key: table for key, table in {**main, **relations}.items() if table}
 
@@ -218,7 +235,7 @@ def load_game(path: str | Path) -> Game:
         path /= "game.yaml"
     name = path.resolve().parent.name if path.stem == "game" else path.stem
     values = parse(Game, {"name": name} | read_yaml(path), path).model_dump()
-    tables = [values["events"], values["payments"], values["portrait"]]
+    tables = [values[key] for key in _TABLES]
     for table in filter(None, [*tables, *values["relations"].values()]):
         table["path"] = _absolute(table["path"], path.parent)
     if values["truth"]:

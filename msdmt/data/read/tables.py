@@ -19,10 +19,10 @@ from msdmt.errors import InputError
 
 BATCH_CELLS = 2_000_000
 
-_IDS = ("player", "source", "target", "group")
-_NUMBERS = ("amount", "quantity", "weight")
-_REQUIRED = (*_IDS, "time", "day", "amount", "quantity")
-_ROLES = (*_REQUIRED, "weight", "end", "event", "session", "character", "currency", "id")
+_IDS = ("player", "source", "target", "group", "alias")
+_NUMBERS = ("amount", "quantity", "weight", "count")
+_REQUIRED = (*_IDS, "time", "day", "amount", "quantity", "count")
+_ROLES = (*_REQUIRED, "weight", "end", "left", "event", "session", "character", "currency", "id")
 
 
 class Reader:
@@ -45,12 +45,14 @@ class Reader:
         """How many rows something happened to, by the words that say what."""
         self.path, self.semicolons = self.files[0], False
         """The file being read, and whether it is CSV as regions with decimal commas save it."""
+        self.parts: list[str] = []
+        """The names of the files opened so far. The last is the one being read."""
         self._signs: set[str] = set()
         self._counting = Lock()
         self._clocks = {
             role: Clock(game, self.table.time_format, partial(self._whole_column, name))
             for role, name in self.roles.items()
-            if role in ("time", "day", "end")
+            if role in ("time", "day", "end", "left")
         }
 
     def count(self, what: str, rows: SupportsInt) -> None:
@@ -95,6 +97,7 @@ class Reader:
             with open_source(path, self.names, self.table.encoding) as source:
                 if source is None:
                     continue
+                self.parts.append(str(path))
                 found = {name: self.locate(source, name) for name in self.names}
                 unseen -= {name for name, column in found.items() if column is not None}
                 fields |= source.columns
