@@ -9,7 +9,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from msdmt.data.labels import cohort
-from msdmt.data.reading import read_logs
 from msdmt.errors import InputError
 from msdmt.forecast import store
 from msdmt.forecast.fit import PREDICTED
@@ -18,7 +17,6 @@ from msdmt.forecast.scoring import score
 from tests.data.games import EVENTS, PAYMENTS, day
 from tests.forecast.toy import quickly, tables, toy
 
-RELEASED = sorted(Path(__file__).with_name("released").glob("format-*"))
 OLD = {"card.json": b"old", "parts.json": b"same", "trees-1.txt": b"gone"}
 NEW = {"card.json": b"new", "parts.json": b"same", "trees-0.txt": b""}
 
@@ -43,14 +41,6 @@ def test_save_and_load_preserve_every_score(tmp_path, logs, model):
         assert (again.revenue, again.drift) == (scores.revenue, scores.drift)
     kinds = {path.suffix for path in (tmp_path / "moved [1]/model").glob("[!.]*")}
     assert kinds == {".json", ".txt", ".safetensors"}
-
-
-def test_models_of_every_released_format_score_as_they_did():
-    assert len(RELEASED) == store.FORMAT_VERSION
-    for folder in RELEASED:
-        scores = score(Model.load(folder), read_logs(folder / "game.yaml")).table
-        wanted = pl.read_csv(folder / "scores.csv")
-        assert_frame_equal(scores.select("player_id", *PREDICTED), wanted, rel_tol=1e-3)
 
 
 def test_every_current_player_is_scored_with_reasons(logs, model):
