@@ -14,6 +14,13 @@ LARGEST_AMOUNT = 1e18
 def read_payments(game: Game, table: Payments, reader: Reader) -> pl.DataFrame:
     empty = pl.DataFrame(schema={"player": pl.String, "time": INSTANT, "amount": pl.Float64})
     rows = read_whole(reader, empty)
+    amount = net_amounts(table, rows)
+    rows = rows.select(pl.col("player").cast(pl.String), "time", day=game_days(game, rows["time"]))
+    return rows.with_columns(amount=amount).sort("player", "time", "amount")
+
+
+def net_amounts(table: Payments, rows: pl.DataFrame) -> pl.Series:
+    """What each of a reader's rows is worth in the currency of the results."""
     amount = rows["amount"] * table.scale
     if "quantity" in rows.columns:
         amount *= rows["quantity"]
@@ -22,10 +29,9 @@ def read_payments(game: Game, table: Payments, reader: Reader) -> pl.DataFrame:
     if (amount.abs() > LARGEST_AMOUNT).any():
         raise InputError(
             f"{table.path}: column {table.amount!r} gives an amount over {LARGEST_AMOUNT:g}. "
-            "Mend it, or check `payments.scale`."
+            "Fix it, or check `payments.scale`."
         )
-    rows = rows.select(pl.col("player").cast(pl.String), "time", day=game_days(game, rows["time"]))
-    return rows.with_columns(amount=amount).sort("player", "time", "amount")
+    return amount
 
 
 def _rates(table: Payments, currencies: pl.Series) -> pl.Series | float:
