@@ -1,34 +1,27 @@
-"""The manual's links lead somewhere, its commands parse, and its notebook example runs."""
+"""The manual's links lead somewhere, its commands parse, and its Python examples run."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
-from flows import cli
+from tests.manual import RELEASE, blocks, commands, parse, run_examples
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+# A page whose one example is still the release's is run by tests/released/test_manual.py.
+ALREADY_RUN = [[], *([example] for example in blocks(RELEASE / "manual.md", "python"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_commands(page):
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
-    for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
-        if line.startswith("msdmt "):
-            words = shlex.split(line, comments=True)[1:]
-            handler, *_ = cli._app(words[:1]).parse_args(words, exit_on_error=False)
-            assert callable(handler)
+    for words in commands(page):
+        parse(words)
 
 
-def test_the_notebook_example(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    [example], names = blocks(ROOT / "docs/experiments.md", "python"), {}
-    exec(example, names)
-    assert names["measure"](names["fit"])["auc"] > 0.6
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_examples(page, tmp_path):
+    if (examples := blocks(page, "python")) not in ALREADY_RUN:
+        run_examples(examples, tmp_path)

@@ -1,7 +1,5 @@
 """Models saved in every released format give the scores that they gave then."""
 
-from pathlib import Path
-
 import polars as pl
 from polars.testing import assert_frame_equal
 
@@ -9,8 +7,9 @@ from msdmt.data.reading import read_logs
 from msdmt.forecast import store
 from msdmt.forecast.model import Model
 from msdmt.forecast.scoring import score
+from tests.manual import STORED
 
-FORMATS = sorted(Path(__file__).with_name("stored").glob("format-*"))
+FORMATS = sorted(STORED.glob("format-*"))
 
 
 def test_models_of_every_released_format_score_as_they_did():
