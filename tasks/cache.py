@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from msdmt.files import ASIDE, remove
 from tasks.environment import home
+from tasks.manifest import is_intact
 
 
 def cache_root() -> Path:
@@ -21,12 +22,18 @@ def lock_of(folder: Path) -> FileLock:
 
 
 def claim(folder: Path) -> bool:
-    """Whether the folder is finished. If so, it is kept until the current run ends."""
+    """Whether the folder is finished and intact. If so, it is kept until the current run ends."""
     try:
         os.utime(folder)
     except FileNotFoundError:
         return False
-    return True
+    return is_intact(folder)
+
+
+def discard(entry: Path) -> None:
+    """Renamed first, so that it goes at once and what a kill leaves is known for rubbish."""
+    with suppress(FileNotFoundError):
+        remove(entry.rename(entry.with_name(f"{ASIDE}old-{os.urandom(4).hex()}")))
 
 
 @contextmanager
@@ -64,8 +71,7 @@ def prune(keep_bytes: float) -> int:
         for entry, size in zip(entries, sizes, strict=True):
             wanted = freed < excess or entry.name.startswith(ASIDE)
             if wanted and _modified(entry) < busy_since:
-                # Renamed first, since a half-deleted folder would pass for finished.
-                remove(entry.rename(entry.with_name(f"{ASIDE}old-{os.urandom(4).hex()}")))
+                discard(entry)
                 remove(Path(lock_of(entry).lock_file))
                 freed += size
     return freed

@@ -8,6 +8,6 @@ from msdmt.report.check.overview import write_check
 from tasks.stage import stage
 
 
-@stage("data", "report")
+@stage()
 def check_report(out: Path, logs: Path, cutoff: date | None) -> None:
     write_check(Logs.load(logs), cutoff, out)

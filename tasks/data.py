@@ -20,12 +20,12 @@ from msdmt.simulate.world import World
 from tasks.stage import stage
 
 
-@stage("simulate")
+@stage()
 def server(out: Path, world: World, index: int) -> None:
     write_shard(world, index, out)
 
 
-@stage("simulate")
+@stage()
 def raw_logs(out: Path, world: World, servers: Sequence[Path]) -> None:
     for folder in servers:
         for file in folder.glob("*/*"):
@@ -46,23 +46,23 @@ def content_of(files: Sequence[Path]) -> list[tuple[Path, str]]:
         return list(threads.map(hashed, files))
 
 
-@stage("data")
+@stage()
 def logs(out: Path, game: Game, until: date | None, content: object) -> None:
     """`content` is there for the key alone."""
     read_logs(game, until, out).save(out)
 
 
-@stage("data")
+@stage()
 def snapshot_shard(out: Path, logs: Path, cutoff: date, shard: int) -> None:
     snapshot_part(Logs.load(logs), cutoff, shard).save(out)
 
 
-@stage("data")
+@stage()
 def snapshot(out: Path, logs: Path, cutoff: date, parts: Sequence[Path]) -> None:
     join_parts(Logs.load(logs), cutoff, [Snapshot.load(part) for part in parts]).save(out)
 
 
-@stage("data")
+@stage()
 def labels(out: Path, logs: Path, cutoff: date) -> None:
     labels_at(Logs.load(logs), cutoff).write_parquet(out / "labels.parquet")
 

@@ -10,7 +10,7 @@ from tasks.data import Period
 from tasks.stage import stage
 
 
-@stage("data", "model", "forecast", trains=True)
+@stage(trains=True)
 def fit(
     out: Path,
     test: Period,

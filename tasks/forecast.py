@@ -17,10 +17,8 @@ from msdmt.forecast.lessons import Labelled, Lessons
 from msdmt.model.space import Hyperparameters
 from tasks.stage import stage
 
-_USES = ("data", "model", "forecast", "profiles")
 
-
-@stage(*_USES)
+@stage()
 def sheet(out: Path, logs: Path, cutoff: date) -> None:
     opened = Logs.load(logs)
     Sheet.at(opened, cutoff).save(out)
@@ -31,7 +29,7 @@ def _labelled(folder: Path) -> Labelled:
     return Sheet.load(folder), pl.read_parquet(folder / "labels.parquet", glob=False)
 
 
-@stage(*_USES)
+@stage()
 def trees(out: Path, training: Sequence[Path], split: Split) -> None:
     from msdmt.forecast.trees import Trees
 
@@ -40,7 +38,7 @@ def trees(out: Path, training: Sequence[Path], split: Split) -> None:
         (out / name).write_bytes(content)
 
 
-@stage(*_USES, trains=True)
+@stage(trains=True)
 def method(
     out: Path,
     name: str,
@@ -59,7 +57,7 @@ def method(
     METHODS[name](replace(exam, settings=settings, device=device, grown=grown)).save(out)
 
 
-@stage(*_USES, trains=True)
+@stage(trains=True)
 def model(
     out: Path,
     logs: Path,
@@ -73,7 +71,7 @@ def model(
     fit_model(Logs.load(logs), [*map(_labelled, training)], settings, seed, device).save(out)
 
 
-@stage(*_USES, "report", "../configs")
+@stage()
 def train_report(
     out: Path, logs: Path, model: Path, trial: Trial, fits: Mapping[str, Path]
 ) -> None:
@@ -84,7 +82,7 @@ def train_report(
     train.train_report(Logs.load(logs), Model.load(model), trial, loaded).save(out)
 
 
-@stage(*_USES, "report")
+@stage()
 def scores(
     out: Path,
     logs: Path,

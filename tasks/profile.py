@@ -11,12 +11,12 @@ from msdmt.profiles.settings import Period
 from tasks.stage import stage
 
 
-@stage("data", "profiles")
+@stage()
 def patterns(out: Path, logs: Path, period: Period) -> None:
     mine_period(Logs.load(logs), period).save(out)
 
 
-@stage("profiles")
+@stage()
 def clusters(
     out: Path, game: str, catalogue: Path, selection: Selection, clustering: Clustering
 ) -> None:
@@ -25,7 +25,7 @@ def clusters(
     fit_profiles(game, Catalogue.load(catalogue), selection, clustering).save(out)
 
 
-@stage("data", "profiles", "report")
+@stage()
 def profile_report(
     out: Path,
     logs: Path,

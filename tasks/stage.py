@@ -1,11 +1,12 @@
 """A stage writes one folder, named by everything that decides its content.
 
-The folder appears by atomic rename, so one that exists is finished. That is all of resuming.
+The folder appears by atomic rename, with a manifest of its files. Resuming is reusing the folders
+that still match theirs.
 """
 
-import inspect
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
@@ -18,12 +19,11 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-import msdmt
 from msdmt.files import ASIDE, aside, remove
-from msdmt.settings import CONFIGS
-from tasks.cache import cache_root, lock_of
+from tasks.cache import cache_root, discard, lock_of
+from tasks.code import code_digest
+from tasks.manifest import is_intact, write_manifest
 
-_LIBRARY = Path(msdmt.__file__).parent
 _NUMERICAL = "lightgbm numba numpy polars scikit-learn scipy torch torch-geometric"
 # Torch has one random state, so fits on a worker with several threads would not repeat.
 _TRAINING = Lock()
@@ -32,7 +32,6 @@ _TRAINING = Lock()
 @dataclass(frozen=True)
 class Stage:
     function: Callable[..., None]
-    uses: Sequence[str]
     trains: bool
 
     @property
@@ -40,49 +39,59 @@ class Stage:
         return self.function.__name__
 
     def folder(self, arguments: dict[str, Any]) -> Path:
-        settings = json.dumps(to_jsonable_python(arguments))
         # Other stages' folders count by their keys, so that a home can be moved.
-        settings = settings.replace(json.dumps(str(cache_root()))[1:-1], "")
-        sources = [Path(inspect.getfile(self.function)), *(_LIBRARY / name for name in self.uses)]
-        key = digest([settings, _versions(), *map(source_digest, sources)])
+        settings = _as_json(arguments).replace(_root_in_json(), "")
+        key = digest([settings, _versions(), code_digest(self.function)])
         return cache_root() / ("fits" if self.trains else "data") / f"{self.name}-{key}"
 
     def produce(self, folder: Path, arguments: dict[str, Any]) -> Path:
         with lock_of(folder):  # two commands that want the same folder make it once
-            if not folder.exists():
+            if not is_intact(folder):
+                discard(folder)
                 for abandoned in folder.parent.glob(f"{ASIDE}{folder.name}-*"):
                     remove(abandoned)
                 with aside(folder) as draft, _TRAINING if self.trains else nullcontext():
                     draft.mkdir()
                     self.function(draft, **arguments)
+                    _require_intact(_inputs(arguments))
+                    write_manifest(draft)
         return folder
 
     def __reduce__(self) -> tuple[Callable[[str], Any], tuple[str]]:
         return resolve_name, (f"{self.function.__module__}:{self.name}",)
 
 
-def stage(*uses: str, trains: bool = False) -> Callable[[Callable[..., None]], Stage]:
-    """Declare `function(out, **arguments)` a stage that `uses` these subpackages of the library.
+def stage(*, trains: bool = False) -> Callable[[Callable[..., None]], Stage]:
+    """Declare `function(out, **arguments)` a stage, keyed by its arguments and the code it reaches.
 
     A stage that `trains` takes a `device`, and runs on a GPU worker if that is "cuda".
     """
-    return lambda function: Stage(function, uses, trains)
+    return lambda function: Stage(function, trains)
 
 
 def digest(values: Any) -> str:
-    return sha256(json.dumps(to_jsonable_python(values)).encode()).hexdigest()[:24]
+    return sha256(_as_json(values).encode()).hexdigest()[:24]
 
 
-@cache
-def source_digest(path: Path) -> str:
-    files = [path] if path.is_file() else sorted(path.rglob("*"))
-    texts = [file.read_bytes() for file in files if file.suffix in (".py", ".html", ".yaml")]
-    return sha256(b"\0".join(texts)).hexdigest()
+def _require_intact(inputs: set[Path]) -> None:
+    """What was made from a damaged folder would pass for sound after that folder is repaired."""
+    for folder in inputs:
+        if not is_intact(folder):
+            raise OSError(f"{folder} was damaged while in use. Run the command again.")
 
 
-def installation() -> str:
-    """Identifies the code, which a worker must share with the flow that names its folders."""
-    return digest([source_digest(path) for path in (_LIBRARY, CONFIGS, Path(__file__).parent)])
+def _inputs(arguments: dict[str, Any]) -> set[Path]:
+    """The folders of other stages that the arguments name, at any depth."""
+    found = re.findall(rf"{re.escape(_root_in_json())}/(\w+/\w+-\w+)", _as_json(arguments))
+    return {cache_root() / folder for folder in found}
+
+
+def _root_in_json() -> str:
+    return _as_json(cache_root()).strip('"')
+
+
+def _as_json(values: Any) -> str:
+    return json.dumps(to_jsonable_python(values))
 
 
 @cache

@@ -41,7 +41,7 @@ class GameRecord:
         return Comparison.of(logs, self.cutoff, self.earlier_cutoffs, period, self.splits, outcomes)
 
 
-@stage("data", "forecast", "report", "../configs")
+@stage()
 def tables_report(out: Path, games: Sequence[GameRecord], how: dict[str, object]) -> None:
     from msdmt.report.tables import write_tables  # a finished report needs no Matplotlib
 

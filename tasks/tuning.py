@@ -39,7 +39,7 @@ def content_of(period: Period) -> str:
     return content.hexdigest()
 
 
-@stage("data", "model", "forecast", trains=True)
+@stage(trains=True)
 def trial(
     out: Path,
     study: str,
@@ -80,7 +80,7 @@ def trial(
     (out / "trial.json").write_text(result.model_dump_json())
 
 
-@stage("data", "forecast", "report")
+@stage()
 def tuning_report(
     out: Path, study: str, trials: int, row: str, game: GameRecord, best: dict[str, object]
 ) -> None:

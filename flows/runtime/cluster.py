@@ -17,7 +17,7 @@ from flows.options.common import Compute
 from flows.runtime.workers import default_workers, local_gpus, worker_settings, worker_specs
 from msdmt.errors import InputError
 from tasks.cache import cache_root
-from tasks.stage import installation
+from tasks.code import installation
 
 
 class Cluster:

@@ -134,10 +134,13 @@ class Run:
         if folder in self._jobs:
             return self._jobs[folder], None
         job = self._jobs[folder] = Job(label, folder)
+        cached = folder.exists()
         if cache.claim(folder):
             self.progress.reuse()
             job.outcome.set_result(None)
             return job, None
+        if cached:
+            self.progress.say(f"{label}: the cached result is damaged, and is made again.")
         self.progress.add(label)
         return job, partial(stage.produce, folder, arguments)
 

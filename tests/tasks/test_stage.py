@@ -6,14 +6,13 @@ import pytest
 
 from flows.clean import clean
 from flows.options.services import CleanOptions
-from tasks import cache, forecast, tables
-from tasks import stage as stages
+from tasks import cache
 from tasks.stage import stage
 
 CALLS = []
 
 
-@stage("model")
+@stage()
 def note(out, text, size=0):
     CALLS.append(text)
     (out / "note").write_bytes(bytes(size))
@@ -22,7 +21,7 @@ def note(out, text, size=0):
         raise OSError("halfway")
 
 
-@stage("model", trains=True)
+@stage(trains=True)
 def fit(out, size):
     (out / "fit").write_bytes(bytes(size))
 
@@ -51,30 +50,6 @@ def test_a_failure_leaves_nothing_behind(home):
     assert not list((home / "cache" / "data").iterdir())
 
 
-def test_the_key_follows_the_code_that_a_stage_uses_and_no_other(tmp_path, monkeypatch):
-    monkeypatch.setattr(stages, "_LIBRARY", tmp_path)
-    keys = []
-    for package, text in [("model", "a"), ("report", "b"), ("model", "c")]:
-        (tmp_path / package).mkdir(exist_ok=True)
-        (tmp_path / package / "code.py").write_text(text)
-        stages.source_digest.cache_clear()
-        keys.append(note.folder({}))
-    assert keys[0] == keys[1] != keys[2]
-
-
-@pytest.mark.parametrize("report", [forecast.train_report, tables.tables_report])
-def test_the_key_of_a_report_follows_the_verdict_s_file(tmp_path, monkeypatch, report):
-    monkeypatch.setattr(stages, "_LIBRARY", tmp_path / "msdmt")
-    keys = set()
-    for folder in ("msdmt", "configs"):
-        (tmp_path / folder).mkdir()
-    for text in "ab":
-        (tmp_path / "configs" / "verdict.yaml").write_text(text)
-        stages.source_digest.cache_clear()
-        keys.add(report.folder({}))
-    assert len(keys) == 2
-
-
 def test_the_key_survives_moving_the_home(home, monkeypatch):
     before = note.folder({"text": note.folder({})})
     monkeypatch.setenv("MSDMT_HOME", str(home / "moved"))
@@ -84,7 +59,8 @@ def test_the_key_survives_moving_the_home(home, monkeypatch):
 def test_pruning_frees_old_data_first_and_fits_last():
     folders = [make(fit, size=1000), *(make(note, text=text, size=1000) for text in "abc")]
     assert cache.claim(folders[1])
-    assert cache.prune(2000) == 2000
+    half = 2 * cache.size_of(folders[0]) + 100
+    assert cache.prune(half) == pytest.approx(half, abs=150)
     assert [folder.exists() for folder in folders] == [True, True, False, False]
 
 
