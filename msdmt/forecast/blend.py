@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq, minimize
 
 from msdmt.forecast.fit import PREDICTED
-from msdmt.forecast.groups import AMOUNT, STEPS, Step, forecasts
+from msdmt.forecast.groups import AMOUNT, PAY, STEPS, Step, forecasts
 from msdmt.forecast.lessons import Lessons
 
 _EVENNESS = 100.0
@@ -28,7 +28,9 @@ class Blend:
     levels: list[float]
     """Added to each step, so that churners, payers and revenue add up to what was seen."""
     ceiling: float
-    """The logarithm of the largest payment seen, at which an amount stops."""
+    """The logarithm of the largest payment learned from, at which an amount stops."""
+    churners_pay: bool = False
+    """Whether paying was learned among everyone, and not only among those who stay."""
 
     @classmethod
     def fit(cls, outputs: Sequence[np.ndarray], lessons: Lessons) -> Self:
@@ -37,7 +39,10 @@ class Blend:
         weights, levels = np.zeros((len(outputs), len(STEPS))), np.zeros(len(STEPS))
         for number, step in steps.items():
             weights[:, number], levels[number] = _weigh(stacked[..., number], step, lessons)
-        ceiling = float(np.log(steps[AMOUNT].outcome.max())) if AMOUNT in steps else 0.0
+        ceiling, churners_pay = 0.0, False
+        if AMOUNT in steps:
+            ceiling = float(np.log(steps[AMOUNT].outcome[steps[AMOUNT].rows].max()))
+            churners_pay = bool(steps[PAY].rows.all())
 
         # The level comes from everyone: among validation players alone, one whale would set it.
         mixed, freshness = (stacked * weights).sum(axis=1), _FADE**lessons.period
@@ -45,21 +50,24 @@ class Blend:
 
             def miss(level: float, number: int = number, step: Step = step) -> float:
                 levels[number] = level
-                predicted = _forecasts(mixed + levels, list(steps), ceiling)[PREDICTED[number]]
-                return float(freshness @ (predicted - step.outcome))
+                predicted = _forecasts(mixed + levels, list(steps), ceiling, churners_pay)
+                errors = predicted[PREDICTED[number]] - step.outcome
+                return float(freshness @ (errors * lessons.ordinary if step.is_amount else errors))
 
             low, high = levels[number] - 20, levels[number] + 20
             # If everyone pays, or pays the same, the forecast can only approach what was seen.
             levels[number] = brentq(miss, low, high, xtol=1e-6) if miss(high) > 0 else high
-        return cls(list(steps), weights.tolist(), levels.tolist(), ceiling)
+        return cls(list(steps), weights.tolist(), levels.tolist(), ceiling, churners_pay)
 
     def forecasts(self, outputs: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
         mixed = (np.stack(outputs, axis=1) * self.weights).sum(axis=1)
-        return _forecasts(mixed + self.levels, self.learned, self.ceiling)
+        return _forecasts(mixed + self.levels, self.learned, self.ceiling, self.churners_pay)
 
 
-def _forecasts(outputs: np.ndarray, learned: list[int], ceiling: float) -> dict[str, np.ndarray]:
-    return forecasts(np.minimum(outputs, [np.inf, np.inf, ceiling]), learned)
+def _forecasts(
+    outputs: np.ndarray, learned: list[int], ceiling: float, churners_pay: bool
+) -> dict[str, np.ndarray]:
+    return forecasts(np.minimum(outputs, [np.inf, np.inf, ceiling]), learned, churners_pay)
 
 
 def _weigh(outputs: np.ndarray, step: Step, lessons: Lessons) -> tuple[np.ndarray, float]:

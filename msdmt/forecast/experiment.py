@@ -13,7 +13,9 @@ from msdmt.data.snapshot import Snapshot
 from msdmt.data.splits import Split
 from msdmt.errors import InputError
 from msdmt.forecast.fit import Fit, beside
+from msdmt.forecast.habits import PEAK_PERIOD
 from msdmt.forecast.rows import Recipe
+from msdmt.forecast.whales import Tail
 from msdmt.model.network import Network
 from msdmt.model.objective import PaperObjective
 from msdmt.model.settings import NetworkSettings, Task, TrainingSettings
@@ -48,7 +50,7 @@ class Fold:
                 f"{len(tested)} players are too few to split into training, validation and test. "
                 "Use more logs, another cutoff or a longer `windows.cohort`."
             )
-        targets = labels.select(pl.col("churned", "payment").cast(pl.Float32).fill_null(0))
+        targets = labels.select("churned", payment=_tamed(labels, ~validation)).cast(pl.Float32)
         return cls(
             Examples(snapshot, targets.to_numpy(writable=True), validation), labels, test, tested
         )
@@ -56,6 +58,13 @@ class Fold:
     def can_learn(self, task: Task) -> bool:
         churned, paid = self.examples.targets[~self.examples.validation].T
         return bool(0 < churned.mean() < 1 if task == "churn" else paid.any())
+
+
+def _tamed(labels: pl.DataFrame, training: np.ndarray) -> np.ndarray:
+    """The payments to learn from, in which a wild one is a usual one."""
+    paid = labels["payment"].fill_null(0).to_numpy()
+    tail = Tail.fit(labels, {PEAK_PERIOD: paid}, training)
+    return np.where(tail.outsized({PEAK_PERIOD: paid}), tail.usual, paid) if tail else paid
 
 
 def train_recipe(

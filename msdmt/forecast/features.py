@@ -22,12 +22,14 @@ from msdmt.forecast.habits import (
     LAST_SPEND,
     NEWCOMER,
     RECENCY,
+    RECORD,
     TENURE,
     TOTAL_SPEND,
     Columns,
     habits,
     ratio,
 )
+from msdmt.forecast.whales import Tail
 from msdmt.model.inputs import Encoding
 from msdmt.model.settings import Sources
 from msdmt.profiles.day_patterns import count_day_patterns, mine_day_patterns
@@ -100,9 +102,11 @@ class Features:
     names: list[str]
     patterns: list[list[str]]
     """Common events and runs of events, whose rates are the last columns."""
+    tail: Tail | None = None
+    """Without one, every amount is taken as it is."""
 
     @classmethod
-    def fit(cls, sheet: Sheet, training: np.ndarray) -> Self:
+    def fit(cls, sheet: Sheet, training: np.ndarray, tail: Tail | None = None) -> Self:
         """Patterns come from the players where the mask `training` is true."""
         snapshot = sheet.snapshot
         events = Encoding.fit(snapshot, training, _EVENTS_ONLY, MOST_EVENTS).vocabulary
@@ -110,14 +114,25 @@ class Features:
         if len(events) > 1:
             mined = mine_day_patterns(snapshot, training, MOST_PATTERNS)
             patterns = [[event] for event in events] + [list(run) for run in mined if len(run) > 1]
-        return cls([*sheet.columns, *_neighbours(sheet), *map(_rate_name, patterns)], patterns)
+        own = [name for name in sheet.columns if name not in RECORD]
+        return cls([*own, *_neighbours(sheet), *map(_rate_name, patterns)], patterns, tail)
 
     def table(self, sheet: Sheet) -> np.ndarray:
         """float32 [players, names]; NaN where unknown."""
+        if self.tail:
+            sheet = replace(sheet, columns=self.tail.tamed(sheet.columns))
         columns = sheet.columns | _neighbours(sheet) | _pattern_rates(sheet.snapshot, self.patterns)
         table = np.stack([columns[name] for name in self.names], axis=1, dtype=np.float32)
         table[np.isinf(table)] = np.nan
         return table
+
+    def with_own_records(
+        self, predicted: Columns, sheet: Sheet, rows: np.ndarray | slice = slice(None)
+    ) -> Columns:
+        """The models' forecasts for these rows of `sheet`, with what whales add to them."""
+        if not self.tail:
+            return predicted
+        return self.tail.with_own_records(predicted, {n: sheet.columns[n][rows] for n in RECORD})
 
 
 def _portrait(snapshot: Snapshot, names: list[str]) -> Columns:

@@ -1,6 +1,7 @@
 """The paper's three groups as three steps: churn; if not, pay; if so, how much.
 
 Every model gives a column per step: two log-odds, and the logarithm of a payer's mean payment.
+Where churners pay too, as subscribers do, the second step is taken by everyone.
 """
 
 from collections.abc import Collection
@@ -33,25 +34,32 @@ class Step:
         return float((np.logaddexp(0, output) - outcome * output).sum()), expit(output) - outcome
 
 
-def steps_of(labels: pl.DataFrame, training: np.ndarray) -> dict[int, Step]:
-    """The steps of which the rows in the mask `training` hold an example."""
+def steps_of(labels: pl.DataFrame, training: np.ndarray, ordinary: np.ndarray) -> dict[int, Step]:
+    """The steps of which the rows in the mask `training` hold an example.
+
+    Only the rows in the mask `ordinary` have a say in amounts.
+    """
     churned, payment = labels["churned"].to_numpy(), labels["payment"].fill_null(0).to_numpy()
     steps = {}
     if 0 < churned[training].mean() < 1:
         steps[CHURN] = Step(np.ones_like(churned), 1.0 * churned, is_amount=False)
     if (payment[training] > 0).any():
-        steps[PAY] = Step(~churned, 1.0 * (payment > 0), is_amount=False)
-        steps[AMOUNT] = Step(payment > 0, payment, is_amount=True)
+        churners_pay = (churned & (payment > 0))[training].any()
+        steps[PAY] = Step(~churned | churners_pay, 1.0 * (payment > 0), is_amount=False)
+        steps[AMOUNT] = Step(ordinary & (payment > 0), payment, is_amount=True)
     return steps
 
 
-def forecasts(outputs: np.ndarray, learned: Collection[int]) -> dict[str, np.ndarray]:
+def forecasts(
+    outputs: np.ndarray, learned: Collection[int], churners_pay: bool
+) -> dict[str, np.ndarray]:
     """What can be predicted from the steps that were `learned`. Each is a mean."""
     predicted = {}
     if CHURN in learned:
         predicted["churn_probability"] = expit(outputs[:, CHURN])
     if PAY in learned:
-        pays = (1 - predicted.get("churn_probability", 0)) * expit(outputs[:, PAY])
+        may_pay = 1 if churners_pay else 1 - predicted.get("churn_probability", 0)
+        pays = may_pay * expit(outputs[:, PAY])
         predicted |= {
             "pay_probability": pays,
             "expected_payment": pays * np.exp(outputs[:, AMOUNT]),

@@ -5,6 +5,7 @@ A feature's name is also how it is shown as a reason, and how a saved model asks
 
 import re
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -36,6 +37,24 @@ STEADY = (
     "spend on the last day with a purchase",
 )
 """Features that do not shift by themselves as the logs grow longer."""
+_MONEY = (
+    "spend per day (",
+    "spend per day with",
+    "spend on",
+    "median spend",
+    "most spend",
+    "refunds",
+    LAST_SPEND,
+    TOTAL_SPEND,
+    LARGEST_PURCHASE,
+)
+RECORD = PEAK_PERIOD, PEAK_PAYMENT, REPEATED_DAY, REPEATED_SPEND = (
+    "largest period",
+    "largest payment or refund",
+    "third largest day",
+    "repeated payments per period",
+)
+"""Columns by which `whales` judges a player. They are not features."""
 
 
 def habits(logs: Logs, cutoff: date, players: list[str]) -> Columns:
@@ -43,17 +62,27 @@ def habits(logs: Logs, cutoff: date, players: list[str]) -> Columns:
     windows = logs.game.windows
     reach = min((cutoff - logs.first_day).days, max(LONGEST_HISTORY, windows.cohort))
     row = pl.col("player").cast(pl.Enum(players), strict=False).to_physical().cast(pl.Int64)
+    age = (cutoff - pl.col("day")).dt.total_days()
     days = (
         logs.daily.filter(before(cutoff, reach))
-        .with_columns(row, age=(cutoff - pl.col("day")).dt.total_days())
+        .with_columns(row, age=age)
         .drop_nulls("player")
         .collect()
         .sort("player", "day")
     )
     columns = _rhythm(days, windows.label, windows.observe)
-    columns |= _rates(days, columns[TENURE], windows.label, paying=logs.payments is not None)
+    rates = partial(_rates, tenure=columns[TENURE], reach=reach, period=windows.label)
+    columns |= rates(days, "share of days active", pl.lit(1.0))
+    for what in ("events", "sessions", "minutes"):
+        columns |= rates(days, f"{what} per day", pl.col(what))
     if logs.payments is not None:
-        columns |= _spending(logs.payments.with_columns(row), days, cutoff, windows.label)
+        payments = logs.payments.filter(before(cutoff, max(reach, LONGEST_HISTORY)))
+        payments = payments.with_columns(row, age=age).drop_nulls("player")
+        bought = _days_with_a_purchase(payments.filter(before(cutoff, reach)))
+        for what in ("purchases", "spend"):
+            columns |= rates(bought, f"{what} per day", pl.col(what))
+        columns |= _spending(payments, bought, days, windows.label)
+        columns |= _record(payments, bought, len(players), windows.label)
     columns[WEEKDAY] = np.full(len(players), cutoff.isoweekday())
     # Whoever shows up in the logs' first days may have been playing for years.
     columns[SENIORITY] = columns[TENURE] / reach
@@ -97,9 +126,11 @@ def _rhythm(days: pl.DataFrame, period: int, observe: int) -> Columns:
     return _columns(gaps.group_by("player", maintain_order=True).agg(**features))
 
 
-def _rates(days: pl.DataFrame, tenure: np.ndarray, period: int, paying: bool) -> Columns:
+def _rates(
+    days: pl.DataFrame, what: str, value: pl.Expr, tenure: np.ndarray, reach: int, period: int
+) -> Columns:
     """Means per day since the player was first seen, which do not grow with the logs' length."""
-    ages = np.arange(1, tenure.max() + 1)
+    ages = np.arange(1, reach + 1)
     spans = sorted({2, 3, *(period * halves // 2 for halves in (1, 2, 4, 8, 16))})
     weights: Columns = {"last day": ages <= 1} | {
         f"last {n} days": ages <= n for n in spans if n > 1
@@ -111,55 +142,89 @@ def _rates(days: pl.DataFrame, tenure: np.ndarray, period: int, paying: bool) ->
     kernels = np.stack(list(weights.values()), axis=1).astype(np.float64)
     exposure = kernels.cumsum(axis=0)[tenure.astype(np.int64) - 1]
 
-    counts = {"share of days active": np.ones(len(days))}
-    for what in ("events", "sessions", "minutes", *(("purchases", "spend") if paying else ())):
-        counts[f"{what} per day"] = days[what].to_numpy()
+    values = days.with_columns(value=value)["value"].to_numpy()
     cells = (days["player"].to_numpy(), days["age"].to_numpy() - 1)
-    columns: Columns = {}
-    for what, values in counts.items():
-        sums = sparse.coo_array((values, cells), (len(tenure), len(ages))).tocsr() @ kernels
-        rates = dict(zip(weights, ratio(sums, exposure).T, strict=True))
-        columns |= {f"{what} ({when})": rate for when, rate in rates.items()}
-        short, middle, long = list(rates.values())[-3:]
-        columns[f"{what}, lately over usual"] = ratio(short, middle)
-        columns[f"{what}, this period over usual"] = ratio(middle, long)
+    sums = sparse.coo_array((values, cells), (len(tenure), len(ages))).tocsr() @ kernels
+    rates = dict(zip(weights, ratio(sums, exposure).T, strict=True))
+    short, middle, long = list(rates.values())[-3:]
+    return {f"{what} ({when})": rate for when, rate in rates.items()} | {
+        f"{what}, lately over usual": ratio(short, middle),
+        f"{what}, this period over usual": ratio(middle, long),
+    }
+
+
+def _days_with_a_purchase(payments: pl.DataFrame) -> pl.DataFrame:
+    """Not from `logs.daily`, which lacks a day with only a subscription's renewal."""
+    amount = pl.col("amount")
+    days = payments.group_by("player", "age").agg(purchases=(amount > 0).sum(), spend=net(amount))
+    return days.filter(pl.col("purchases") > 0).sort("player", -pl.col("age"))
+
+
+def _spending(
+    payments: pl.DataFrame, bought: pl.DataFrame, days: pl.DataFrame, period: int
+) -> Columns:
+    age, spend, amount = pl.col("age"), pl.col("spend"), pl.col("amount")
+    active = days.group_by("player", maintain_order=True).agg((pl.col("purchases") > 0).mean())
+    recency = {
+        "days since the last purchase": age.last(),
+        "days since the first purchase": age.first(),
+    }
+    sizes = {
+        "spend per day with a purchase": spend.mean(),
+        "median spend on a day with a purchase": spend.median(),
+        "spend on the last day with a purchase": spend.last(),
+        "most spend in a day": spend.max(),
+    }
+    totals = {
+        LAST_SPEND: net(amount.filter(age <= period)),
+        TOTAL_SPEND: net(amount),
+        "refunds to date": net(-amount.clip(upper_bound=0)),
+        LARGEST_PURCHASE: amount.max().clip(lower_bound=0),
+    }
+    return (
+        _per_player(bought, len(active), recency)
+        | _per_player(bought, len(active), {"days with a purchase": pl.len()}, 0)
+        | {"share of active days with a purchase": active["purchases"].to_numpy()}
+        | _per_player(bought, len(active), sizes)
+        | _per_player(payments.filter(age <= LONGEST_HISTORY), len(active), totals, 0)
+    )
+
+
+def _record(payments: pl.DataFrame, bought: pl.DataFrame, players: int, period: int) -> Columns:
+    age, spend, amount = pl.col("age"), pl.col("spend"), pl.col("amount")
+    periods = payments.group_by("player", (age - 1) // period).agg(
+        spend=net(amount), amount=amount.abs().max()
+    )
+    peaks = {PEAK_PERIOD: spend.max(), PEAK_PAYMENT: amount.max()}
+    # One or two large days are no habit: a day counts for at most twice the third largest.
+    third = spend.sort(descending=True).get(2, null_on_oob=True).fill_null(0)
+    fade = 0.5 ** (1 / (2 * period))
+    exposure = (1 - fade ** age.max().clip(lower_bound=period)) / (1 - fade)
+    repeated = (spend.clip(upper_bound=2 * third) * fade ** (age - 1)).sum() * period / exposure
+    return _per_player(periods, players, peaks, 0) | _per_player(
+        bought, players, {REPEATED_DAY: third, REPEATED_SPEND: repeated}, 0
+    )
+
+
+def _per_player(
+    rows: pl.DataFrame, players: int, values: dict[str, pl.Expr], otherwise: float = np.nan
+) -> Columns:
+    """A player with no rows gets `otherwise`."""
+    found = rows.group_by("player").agg(**values)
+    columns = {name: np.full(players, otherwise, np.float64) for name in values}
+    for name, column in _columns(found).items():
+        columns[name][found["player"].to_numpy()] = column
     return columns
-
-
-def _spending(payments: pl.DataFrame, days: pl.DataFrame, cutoff: date, period: int) -> Columns:
-    paid, amount = pl.col("purchases") > 0, pl.col("amount")
-    age, spend = pl.col("age").filter(paid), pl.col("spend").filter(paid)
-    habit = days.group_by("player", maintain_order=True).agg(
-        **{
-            "days since the last purchase": age.last(),
-            "days since the first purchase": age.first(),
-            "days with a purchase": paid.sum(),
-            "share of active days with a purchase": paid.mean(),
-            "spend per day with a purchase": spend.mean(),
-            "median spend on a day with a purchase": spend.median(),
-            "spend on the last day with a purchase": spend.last(),
-            "most spend in a day": spend.max(),
-        }
-    )
-    totals = (
-        payments.filter(before(cutoff, LONGEST_HISTORY))
-        .group_by("player")
-        .agg(
-            **{
-                LAST_SPEND: net(amount.filter(before(cutoff, period))),
-                TOTAL_SPEND: net(amount),
-                "refunds to date": net(-amount.clip(upper_bound=0)),
-                LARGEST_PURCHASE: amount.max().clip(lower_bound=0),
-            }
-        )
-    )
-    totals = habit.select("player").join(totals, "player", "left", maintain_order="left")
-    return _columns(habit) | _columns(totals.fill_null(0))
 
 
 def family(feature: str) -> str:
     """A feature's name without its look-back."""
     return re.sub(r" \([^()']*\)$", "", feature)
+
+
+def is_money(feature: str) -> bool:
+    """Whether it is one of these features, and an amount of money rather than a ratio."""
+    return feature.startswith(_MONEY)
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -2,19 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from msdmt.data.days import within
+from msdmt.data.labels import labels_at
+from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
 from msdmt.errors import InputError
 from msdmt.forecast.features import Features, Sheet
 from msdmt.forecast.groups import Step, steps_of
+from msdmt.forecast.habits import PEAK_PAYMENT, PEAK_PERIOD, Columns
+from msdmt.forecast.whales import Tail
 
 Labelled = tuple[Sheet, pl.DataFrame]
 """A sheet, and its players' labels in the same order."""
+_LARGEST = "largest_payment"
+
+
+def labelled(logs: Logs, cutoff: date) -> Labelled:
+    """The labels also hold the window's largest payment, by which a wild one is known."""
+    labels = labels_at(logs, cutoff)
+    if logs.payments is not None:
+        paid = logs.payments.filter(within(cutoff, cutoff + timedelta(logs.game.windows.label)))
+        largest = paid.group_by("player").agg(pl.col("amount").abs().max().alias(_LARGEST))
+        labels = labels.join(largest, "player", "left", maintain_order="left")
+    return Sheet.at(logs, cutoff), labels
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,8 @@ class Lessons:
     labels: pl.DataFrame
     validation: np.ndarray
     """Mask of the rows that only stop training, weigh models and choose between methods."""
+    peaks: Columns
+    """Each row's largest period and payment, up to the end of its label window."""
 
     @classmethod
     def of(cls, periods: Sequence[Labelled], split: Split) -> Self:
@@ -41,7 +60,8 @@ class Lessons:
                 f"{len(periods[0][1])} players at {periods[0][0].cutoff} are too few to learn "
                 "from. Use more logs, another cutoff or a longer `windows.cohort`."
             )
-        return cls(sheets, pl.concat(tables), validation)
+        labels = pl.concat(tables)
+        return cls(sheets, labels, validation, _peaks(sheets, labels))
 
     @cached_property
     def period(self) -> np.ndarray:
@@ -49,12 +69,21 @@ class Lessons:
         return np.repeat(np.arange(len(self.sheets)), [len(s.players) for s in self.sheets])
 
     @cached_property
+    def tail(self) -> Tail | None:
+        return Tail.fit(self.labels, self.peaks, ~self.validation) if self.peaks else None
+
+    @cached_property
+    def ordinary(self) -> np.ndarray:
+        """Mask of the rows whose amounts may be learned from."""
+        return ~self.tail.outsized(self.peaks) if self.tail else np.ones(len(self.labels), bool)
+
+    @cached_property
     def steps(self) -> dict[int, Step]:
-        return steps_of(self.labels, ~self.validation)
+        return steps_of(self.labels, ~self.validation, self.ordinary)
 
     @cached_property
     def features(self) -> Features:
-        return Features.fit(self.sheets[0], ~self.validation[self.period == 0])
+        return Features.fit(self.sheets[0], ~self.validation[self.period == 0], self.tail)
 
     @cached_property
     def table(self) -> np.ndarray:
@@ -64,3 +93,13 @@ class Lessons:
         """`features.table`, which for the newest of `sheets` is already made."""
         newest = sheet is self.sheets[0]
         return self.table[: len(sheet.players)] if newest else self.features.table(sheet)
+
+
+def _peaks(sheets: Sequence[Sheet], labels: pl.DataFrame) -> Columns:
+    if PEAK_PERIOD not in sheets[0].columns:
+        return {}
+    peaks = {}
+    for name, label in ((PEAK_PERIOD, "payment"), (PEAK_PAYMENT, _LARGEST)):
+        past = np.concatenate([sheet.columns[name] for sheet in sheets])
+        peaks[name] = np.fmax(past, labels[label].to_numpy()) if label in labels else past
+    return peaks

@@ -61,7 +61,7 @@ class Exam:
 
 
 def _predicted(predict: Predictor, period: Labelled, chosen: np.ndarray) -> pl.DataFrame:
-    sheet, labels = period
+    sheet, labels = period[0], period[1].select("player", "churned", "payment")
     segments = {name: mask[chosen] for name, mask in sheet.segments().items()}
     return beside(labels, chosen, predict(sheet, chosen) | segments)
 
@@ -92,12 +92,18 @@ def _last_spend(exam: Exam) -> Fit:
     return exam.record(predict, LAST_SPEND)
 
 
+def _record_model(exam: Exam, model: Callable[[np.ndarray], dict[str, np.ndarray]]) -> Fit:
+    def predict(sheet: Sheet, rows: np.ndarray) -> dict[str, np.ndarray]:
+        predicted = model(exam.lessons.table_of(sheet)[rows])
+        return exam.lessons.features.with_own_records(predicted, sheet, rows)
+
+    return exam.record(predict, _ALL)
+
+
 def _lightgbm(exam: Exam) -> Fit:
     lessons, trees = exam.lessons, exam.trees
     blend = Blend.fit([trees.outputs(lessons.table)], lessons)
-    return exam.record(
-        lambda sheet, rows: blend.forecasts([trees.outputs(lessons.table_of(sheet)[rows])]), _ALL
-    )
+    return _record_model(exam, lambda table: blend.forecasts([trees.outputs(table)]))
 
 
 def _msdmt_plus(exam: Exam) -> Fit:
@@ -106,7 +112,7 @@ def _msdmt_plus(exam: Exam) -> Fit:
     if not exam.lessons.steps:
         return exam.record(lambda *_: {}, _ALL)
     plus = Plus.fit(exam.lessons, exam.trees, exam.settings, exam.split.seed, exam.device)
-    fit = exam.record(lambda sheet, rows: plus.forecasts(exam.lessons.table_of(sheet)[rows]), _ALL)
+    fit = _record_model(exam, plus.forecasts)
     return replace(fit, curves={"churn+payment": [(*epoch,) for epoch in plus.neural.curve]})
 
 

@@ -119,5 +119,5 @@ def _uncertainty(lessons: Lessons, plus: Plus) -> tuple[float, float]:
     predicted = plus.forecasts(lessons.table[paid])
     amount = predicted["expected_payment"] / predicted["pay_probability"].clip(min=1e-12)
     variance = ((payment[paid] - amount) ** 2).sum() / (amount**2).sum()
-    takings = np.bincount(lessons.period, payment) / np.bincount(lessons.period)
+    takings = np.bincount(lessons.period, payment * paid) / np.bincount(lessons.period)
     return float(variance), float(np.log(takings[takings > 0]).std())

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from msdmt.data.snapshot import Snapshot
-from msdmt.forecast.groups import AMOUNT
+from msdmt.forecast.groups import AMOUNT, PAY
 from msdmt.forecast.lessons import Lessons
 from msdmt.forecast.linear import Linear, Scaling
 from msdmt.model.network import Network
@@ -32,8 +32,9 @@ _SIGMAS = (0.1, 2.0)  # an unbounded sigma gives infinite means
 class ThreeGroups:
     """Churn; stay without paying; or pay a log-normal amount (Wang, Liu and Miao, 2019).
 
-    `targets` holds churned, payment, and the linear model's three outputs. The network's outputs
-    are what to add to those, and then sigma.
+    `targets` holds churned, payment (0 if it is not learned from), the linear model's three
+    outputs, then whether the player reaches the step of paying, and whether they paid. The
+    network's outputs are what to add to the linear model's, and then sigma.
     """
 
     heads: tuple[int, ...] = (1, 3)
@@ -46,12 +47,13 @@ class ThreeGroups:
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         churned, payment = targets[:, :2].T
-        leaves, pays, mu = (outputs[:, :3] + targets[:, 2:]).T
-        paid, sigma = (payment > 0).float(), _sigma(outputs[:, 3])
+        leaves, pays, mu = (outputs[:, :3] + targets[:, 2:5]).T
+        may_pay, paid = targets[:, 5:].T
+        sized, sigma = (payment > 0).float(), _sigma(outputs[:, 3])
         churn = binary_cross_entropy_with_logits(leaves, churned, reduction="none")
         pay = binary_cross_entropy_with_logits(pays, paid, reduction="none")
         surprise = (torch.where(payment > 0, payment, 1).log() - mu) / sigma
-        return (churn + (1 - churned) * pay + paid * (sigma.log() + surprise**2 / 2)).mean()
+        return (churn + may_pay * pay + sized * (sigma.log() + surprise**2 / 2)).mean()
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,11 @@ class Neural:
         scaled = scaling.apply(lessons.table)
         linear = Linear.fit(scaled, lessons.steps, ~lessons.validation)
         inputs = np.argsort(-worth[scaling.columns], kind="stable")[:_INPUTS].tolist()
-        labels = lessons.labels.select("churned", "payment").fill_null(0).to_numpy()
-        targets = np.c_[labels, linear.outputs(scaled)].astype(np.float32)
+        churned, payment = lessons.labels.select("churned", "payment").fill_null(0).to_numpy().T
+        may_pay = lessons.steps[PAY].rows if PAY in lessons.steps else 1 - churned
+        targets = np.c_[
+            churned, payment * lessons.ordinary, linear.outputs(scaled), may_pay, payment > 0
+        ].astype(np.float32)
         examples = Examples(_as_snapshot(scaled[:, inputs]), targets, lessons.validation)
         resized = {k: math.ceil(by * getattr(settings.training, k)) for k, by in _TRAINING.items()}
         training = settings.training.model_copy(update=resized)

@@ -19,6 +19,7 @@ from msdmt.forecast.drift import Drift, drift, unknown_share
 from msdmt.forecast.features import Sheet
 from msdmt.forecast.fit import PREDICTED
 from msdmt.forecast.groups import AMOUNT, CHURN, PAY
+from msdmt.forecast.habits import is_money
 from msdmt.forecast.model import Model
 from msdmt.forecast.reasons import reasons
 
@@ -72,7 +73,11 @@ def score(
         raise card.misfit(cause, "Check `events.event`")
 
     values = plus.features.table(sheet)
-    predicted, nothing = plus.forecasts(values), pl.lit(None, pl.Float64)
+    predicted = plus.features.with_own_records(plus.forecasts(values), sheet)
+    for number, name in enumerate(plus.features.names):
+        if is_money(name):  # a reason quotes what the player really paid
+            values[:, number] = sheet.columns[name]
+    nothing = pl.lit(None, pl.Float64)
     table = pl.DataFrame({"player_id": sheet.players}).with_columns(
         **{name: predicted.get(name, nothing) for name in PREDICTED},
         **{

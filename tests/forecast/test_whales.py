@@ -1,0 +1,171 @@
+"""Wild payments move nobody else's forecast, whales count, and so do churners who pay."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from msdmt.data.logs import Logs
+from msdmt.data.splits import Split
+from msdmt.forecast.experiment import Fold
+from msdmt.forecast.features import Sheet
+from msdmt.forecast.habits import PEAK_PERIOD, TOTAL_SPEND
+from msdmt.forecast.lessons import Lessons, labelled
+from msdmt.forecast.methods import METHODS, Exam
+from msdmt.forecast.model import Model
+from msdmt.forecast.scoring import score
+from msdmt.forecast.training import fit_model
+from msdmt.forecast.whales import Tail
+from tests.data.games import at, day, steady, table
+from tests.forecast.toy import DAYS, TINY, tables, toy
+
+BY_TIME = Split(by="time")
+NAMES = [f"extra{n}" for n in range(60)]
+VALIDATING = next(name for name in NAMES if BY_TIME.validating([name])[0])
+EXTRAS = [name for name in NAMES if not BY_TIME.validating([name])[0]][:5]
+ONE = EXTRAS[0]
+ADDED = [*EXTRAS, VALIDATING]
+IS_ADDED = pl.col("player_id").is_in(ADDED)
+
+
+def game(folder, payments=()):
+    """The toy game, whose prices are 1, 5 and 20, with more players. They have many friends."""
+    files, days = tables(), range(1, DAYS + 1)
+    added = {
+        "events.parquet": steady(ADDED, DAYS).with_columns(name=pl.lit("fight")),
+        "daily.parquet": table("uid ds mood", *[(p, day(n), 12.0) for p in ADDED for n in days]),
+        "friends.parquet": table("a b ts", *[(ONE, f"p{n}", at(1)) for n in range(0, 300, 2)]),
+    }
+    if payments:
+        added["pay.parquet"] = table("uid ts price", *[(p, at(n), a) for p, n, a in payments])
+    for name, rows in added.items():
+        files[name] = pl.concat([files[name], rows], how="vertical_relaxed")
+    return toy(folder, files)
+
+
+def trained(logs):
+    return fit_model(logs, [labelled(logs, day(n)) for n in (29, 22, 15)], TINY, 0, "cpu")
+
+
+def others(scores):
+    return scores.table.filter(~IS_ADDED)["expected_payment"].sum()
+
+
+def own(scores):
+    return scores.table.filter(IS_ADDED)["expected_payment"].max()
+
+
+def exam(logs):
+    periods = [labelled(logs, day(n)) for n in (29, 22, 15)]
+    return replace(Exam.of(periods[0], periods[1:], BY_TIME), settings=TINY)
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    logs = game(tmp_path_factory.mktemp("clean"))
+    return score(trained(logs), logs)
+
+
+@pytest.mark.parametrize(
+    "payments",
+    [
+        pytest.param([(ONE, 35, 5e9)], id="on the last day"),
+        pytest.param([(ONE, 16, 1e4)], id="in the oldest window"),
+        pytest.param([(name, 33, 50.0) for name in EXTRAS], id="five of ten times the usual"),
+        pytest.param([(VALIDATING, 30, 1e6)], id="by a validation player"),
+        pytest.param([(ONE, n, 99999.0) for n in range(2, 36, 7)], id="every week"),
+        pytest.param([*((ONE, n, 5.0) for n in range(2, 30, 4)), (ONE, 31, 5e3)], id="by a payer"),
+        pytest.param([(ONE, 20, -1e7)], id="a refund"),
+    ],
+)
+def test_wild_payments_leave_the_forecast_and_its_interval(tmp_path, clean, payments):
+    logs = game(tmp_path, payments)
+    scores = score(trained(logs), logs)
+    assert others(scores) == pytest.approx(others(clean), rel=0.1)
+    assert own(scores) < 30
+    assert scores.revenue == pytest.approx(clean.revenue, rel=0.15)
+
+
+def test_a_wild_payment_since_training_moves_no_neighbour(tmp_path):
+    trained(game(tmp_path)).save(tmp_path / "model")
+    model = Model.load(tmp_path / "model")
+    usual, wild = (score(model, game(tmp_path, [(ONE, 35, a)])) for a in (20.0, 1e9))
+    assert others(wild) == pytest.approx(others(usual), rel=0.01)
+    assert own(wild) < 30
+
+
+def test_a_whale_is_forecast_what_they_keep_paying(tmp_path, clean):
+    payments = [(ONE, n, 250.0) for n in range(1, 36) if n % 7 in (1, 4)]
+    logs = game(tmp_path, [*payments, (EXTRAS[1], 25, 1e6)])
+    scores = score(trained(logs), logs)
+    assert own(scores) == pytest.approx(500, rel=0.2)
+    assert others(scores) == pytest.approx(others(clean), rel=0.1)
+
+    found, wanted = (METHODS["lightgbm"](exam(g)).test for g in (logs, game(tmp_path)))
+    expected = pl.col("expected_payment")
+    assert found.filter(player=ONE).select(expected).item() == pytest.approx(500, rel=0.2)
+    rest = expected.filter(~pl.col("player").is_in(ADDED)).sum()
+    assert found.select(rest).item() == pytest.approx(wanted.select(rest).item(), rel=0.1)
+
+
+def test_a_heavy_tail_is_learned_whole():
+    paid = 5 * (np.arange(1, 2001) / 2000) ** -0.8  # the largest is 250 times the median
+    labels = pl.DataFrame({"player": range(2000), "payment": paid})
+    tail = Tail.fit(labels, {PEAK_PERIOD: paid}, np.ones(2000, bool))
+    assert paid.max() < tail.bounds[PEAK_PERIOD] < 5 * paid.max()
+    assert tail.usual == pytest.approx(paid.mean())
+
+
+def test_only_training_players_set_the_bounds(tmp_path):
+    ids = [f"p{n}" for n in range(300)]
+    others = np.array(ids)[Split().held_out(ids) | Split().validating(ids)]
+    plain, rich = (
+        Lessons.of([labelled(game(tmp_path, paid), day(29))], Split())
+        for paid in ([], [(str(name), 3, 900.0) for name in others])
+    )
+    assert rich.tail == plain.tail
+    assert not rich.ordinary.all()
+
+
+def test_the_paper_s_rows_learn_a_usual_amount_for_a_wild_one(tmp_path):
+    sheet, labels = labelled(game(tmp_path, [(ONE, 30, 1e9)]), day(29))
+    fold = Fold.of((sheet.snapshot, labels), BY_TIME, [(sheet.snapshot, labels)])
+    wild = labels["player"].to_numpy() == ONE
+    learned, paid = fold.examples.targets[:, 1], labels["payment"].to_numpy()
+    assert learned[~wild] == pytest.approx(paid[~wild])
+    assert 5 < learned[wild].item() < 30
+    assert_frame_equal(fold.labels, labels)
+
+
+@pytest.fixture
+def subscribed(tmp_path, monkeypatch):
+    """Every other player is billed 10 a week, whether or not they still play."""
+    scan = Logs.scan
+
+    def play_only(logs, name):
+        rows = scan(logs, name)
+        return rows.filter(pl.col("events") > 0) if name.startswith("daily") else rows
+
+    monkeypatch.setattr(Logs, "scan", play_only)
+    files = tables()
+    bills = [(f"p{p}", at(n), 10.0) for p in range(0, 300, 2) for n in range(3, 36, 7)]
+    return toy(tmp_path, files | {"pay.parquet": table("uid ts price", *bills)})
+
+
+@pytest.mark.parametrize("method", ["lightgbm", "msdmt_plus"])
+def test_subscribers_who_churn_are_forecast_to_pay(subscribed, method):
+    test = METHODS[method](exam(subscribed)).test
+    leavers = test.filter(pl.col("churn_probability") > 0.3, pl.col("payment") > 0)
+    assert len(leavers) > 5
+    assert leavers["pay_probability"].min() > 0.9
+    assert leavers["expected_payment"].mean() == pytest.approx(10, rel=0.1)
+    assert test.filter(payment=0)["expected_payment"].mean() < 0.5
+
+
+def test_a_renewal_on_a_day_without_play_is_in_the_features(subscribed):
+    sheet = Sheet.at(subscribed, day(29))
+    billed = sheet.columns[TOTAL_SPEND] > 0
+    for name, value in {"days since the last purchase": 5, "days with a purchase": 4}.items():
+        assert set(sheet.columns[name][billed]) == {value}
