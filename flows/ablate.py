@@ -12,4 +12,4 @@ from flows.tracking import Mirror
 def ablate(run: Run, options: AblateOptions) -> Delivered:
     """Fit the paper's seven ablations."""
     with Mirror(run, options.wandb) as mirror:
-        return fill(run, options, mirror).deliver(run.out)
+        return fill(run, options, mirror).deliver(options.claim(run.out))

@@ -18,4 +18,4 @@ def checked(run: Run, options: CheckOptions) -> Path:
 @command
 def check(run: Run, options: CheckOptions) -> Delivered:
     """Audit a game's logs, and draw the paper's exploratory analysis."""
-    return deliver(checked(run, options), run.out)
+    return deliver(checked(run, options), options.claim(run.out))

@@ -15,8 +15,10 @@ from pydantic import BaseModel, Field, ValidationError, create_model
 
 from flows.commands import COMMANDS, SERVICES, Command
 from flows.options.common import Compute, Options
+from flows.runtime.refusals import Withheld
 from flows.runtime.startup import collect_rarely
 from msdmt.errors import InputError, StepFailed
+from msdmt.files import hide_urls
 from msdmt.settings import Settings, explain, merge, parse, read_yaml
 from tasks.environment import make_home
 
@@ -31,7 +33,14 @@ def main() -> None:
         _app(sys.argv[1:2])(sys.argv[1:], print_error=False, exit_on_error=False)
     except CycloptsError as error:
         cause = error.__cause__
-        _fail("\n".join(explain(cause)) if isinstance(cause, ValidationError) else error, 2)
+        _fail(
+            "\n".join(explain(cause))
+            if isinstance(cause, ValidationError)
+            else hide_urls(str(error)),
+            2,
+        )
+    except Withheld as error:
+        _fail(error.reason, 2)
     except InputError as error:
         _fail(error, 2)
     except (StepFailed, OSError) as error:

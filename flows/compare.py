@@ -12,4 +12,4 @@ from flows.tracking import Mirror
 def compare(run: Run, options: CompareOptions) -> Delivered:
     """Fit the paper's ten methods, and our baselines."""
     with Mirror(run, options.wandb) as mirror:
-        return fill(run, options, mirror).deliver(run.out)
+        return fill(run, options, mirror).deliver(options.claim(run.out))

@@ -39,34 +39,36 @@ def demo(run: Run, options: DemoOptions) -> Delivered:
     presets = read_yaml(_PRESET)
 
     def preset(name: str, model: type[Chosen], /, **more: Any) -> Chosen:
-        chosen = parse(model, presets[name] | {"out": run.out / name} | more, _PRESET)
-        chosen.check()
-        return chosen
+        return parse(model, presets[name] | {"out": run.out / name} | more, _PRESET)
 
-    # Checked before any work, since --out may hold the model of a real game.
     training = preset("train", TrainOptions)
-    comparing = preset("compare", CompareOptions, wandb=options.wandb)
+    scoring = preset("score", ScoreOptions, model=run.out / "train" / "model")
+    comparing = preset("compare", CompareOptions, wandb=options.wandb, out=run.out)
+    checking, profiling = preset("check", CheckOptions), preset("profile", ProfileOptions)
+    tuning = preset("tune", TuneOptions, wandb=options.wandb)
+    # Before any work, since --out may hold the results of a real game.
+    for part in (training, comparing, checking, profiling, tuning):
+        part.check()
+    scoring.claim(run.out / "score").check()
 
     def check() -> None:
-        deliver(checked(run, preset("check", CheckOptions)), run.out / "check")
+        deliver(checked(run, checking), checking.claim(run.out / "check"))
 
     def tune() -> None:
-        tuning = preset("tune", TuneOptions, wandb=options.wandb)
-        deliver(tuned(run, tuning, mirror), run.out / "tune")
+        deliver(tuned(run, tuning, mirror), tuning.claim(run.out / "tune"))
 
     def forecast() -> None:
-        deliver(trained(run, training), run.out / "train")
-        scoring = preset("score", ScoreOptions, model=run.out / "train" / "model")
-        deliver(scored(run, scoring), run.out / "score")
+        deliver(trained(run, training), training.claim(run.out / "train"))
+        scored(run, scoring)
 
     def profile() -> None:
-        profiled(run, preset("profile", ProfileOptions))
+        profiled(run, profiling)
 
     with Mirror(run, options.wandb) as mirror:
         tables = partial(fill, run, comparing, mirror)
         branches: list[Callable[[], Any]] = [tables, check, tune, forecast, profile]
         filled, *_ = run.together(branches)
-    return filled.deliver(run.out, lead=[_introduction()])
+    return filled.deliver(comparing.claim(run.out), lead=[_introduction()])
 
 
 def _introduction() -> Section:

@@ -35,12 +35,12 @@ def nightly(run: Run, options: NightlyOptions) -> Delivered:
             options = options.model_copy(update={"world_seed": number + 1})
         filled = fill(run, options, mirror)
         if filled.failures:  # half a night would distort the history
-            return filled.deliver(run.out)
+            return filled.deliver(options.claim(run.out))
         lead = [
             _remember(Logs.load(record.logs).game, night_of(filled.report, n), folder, len(folders))
             for n, (record, folder) in enumerate(zip(filled.games, folders, strict=True))
         ]
-    return filled.deliver(run.out, lead)
+    return filled.deliver(options.claim(run.out), lead)
 
 
 def _remember(game: Game, tonight: Night, folder: Path, games: int) -> Section:

@@ -3,12 +3,13 @@
 from flows.games import logs_of
 from flows.options.profile import ProfileOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import Delivered, deliver
+from flows.runtime.delivery import Delivered, publish
 from flows.runtime.run import Run
 from msdmt.data.logs import Logs
 from msdmt.profiles.choices import load_choices
-from msdmt.profiles.folder import STARTER, make_room, place_starter
+from msdmt.profiles.folder import deliver_profiles
 from msdmt.profiles.saved import SavedProfiles, period_for
+from msdmt.report.page import Page
 from tasks.profile import clusters, patterns, profile_report
 from tasks.stage import digest
 
@@ -43,11 +44,10 @@ def profiled(run: Run, options: ProfileOptions) -> Delivered:
         choices=choices,
         cutoff=options.cutoff,
     )
-    if kept := make_room(out, None if saved else SavedProfiles.load(source).definition, choices):
-        run.warn(f"The clusters changed. The profiles that had names are kept in {kept}.")
-    if (starter := place_starter(report / STARTER, out)) and starter.name != "designers.yaml":
-        run.warn(f"Your designers' file is untouched. To name the new clusters, edit {starter}.")
-    return deliver(report, out)
+    page = Page.load(report)
+    for note in deliver_profiles(report, options.claim(out), choices, page.private):
+        run.warn(note)
+    return publish(page, out)
 
 
 @command

@@ -12,6 +12,7 @@ from flows.runtime.run import Job, Run
 from flows.subject import Subject
 from flows.tracking import Mirror
 from msdmt.forecast.rows import PAPER, known_rows, table_rows
+from msdmt.outputs.claim import Claim
 from msdmt.report.page import Section
 from tasks.tables import GameRecord, RowRecord, tables_report
 
@@ -22,8 +23,8 @@ class Filled:
     games: list[GameRecord]
     failures: list[str]
 
-    def deliver(self, out: Path, lead: Sequence[Section] = ()) -> Delivered:
-        return replace(deliver(self.report, out, lead), failures=self.failures)
+    def deliver(self, claim: Claim, lead: Sequence[Section] = ()) -> Delivered:
+        return replace(deliver(self.report, claim, lead), failures=self.failures)
 
 
 def fill(run: Run, options: TableOptions, mirror: Mirror) -> Filled:

@@ -43,11 +43,13 @@ def trained(run: Run, options: TrainOptions) -> Path:
         trial=plan.backtest,
         fits=fits,
     ).result()
-    store.write_files((options.out or run.out) / store.FOLDER, store.read_files(model))
+    out = options.out or run.out
+    options.claim(out).check()  # so that a refusal leaves the old model with its report
+    store.write_files(out / store.FOLDER, store.read_files(model), *options.owners())
     return report
 
 
 @command
 def train(run: Run, options: TrainOptions) -> Delivered:
     """Backtest and fit the model to deploy."""
-    return deliver(trained(run, options), run.out)
+    return deliver(trained(run, options), options.claim(run.out))

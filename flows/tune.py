@@ -25,7 +25,7 @@ from tasks.tables import RowRecord
 def tune(run: Run, options: TuneOptions) -> Delivered:
     """Search a row's settings on validation players, then test the winner beside the defaults."""
     with Mirror(run, options.wandb) as mirror:
-        return deliver(tuned(run, options, mirror), run.out)
+        return deliver(tuned(run, options, mirror), options.claim(run.out))
 
 
 def tuned(run: Run, options: TuneOptions, mirror: Mirror) -> Path:

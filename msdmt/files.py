@@ -1,12 +1,33 @@
 """Writing files and folders so that a reader sees all of them or nothing."""
 
+import os
+import re
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
 
+from msdmt.errors import InputError
+
 ASIDE = ".partial-"
+# One slash is enough, since pathlib makes one of two.
+_URL = re.compile(r"\s*([a-z][a-z0-9+_.-]*)(:[a-z0-9]*)*:(/|$)", re.IGNORECASE)
+
+
+def local_path(path: str | Path) -> Path:
+    """Refuse a URL, without showing it: it may hold a password."""
+    if url := _URL.match(str(path)):
+        raise InputError(
+            f"A URL ({url[1][:20]}://...) cannot be used as a path. Give a path on this machine."
+        )
+    return Path(path)
+
+
+def hide_urls(text: str) -> str:
+    return re.sub(r"(?<=\w):/\S+", "://...", text)
 
 
 @contextmanager
@@ -19,6 +40,29 @@ def aside(target: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         remove(draft)
+
+
+@contextmanager
+def create_like(target: Path, draft: Path, private: bool) -> Iterator[BinaryIO]:
+    """Create the `draft` of `target`, readable by nobody who cannot read the present one.
+
+    A `private` file is its owner's alone, unless they have opened it to a group and no further.
+    """
+    old = target.stat() if target.exists() else None
+    start = 0o600 if private or old else 0o666
+    with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, start)) as file:
+        if old:
+            mode = stat.S_IMODE(old.st_mode)
+            if private and mode & stat.S_IRWXO:
+                mode &= stat.S_IRWXU
+            try:
+                os.chown(draft, -1, old.st_gid)
+            except OSError:
+                mode &= ~stat.S_IRWXG
+            draft.chmod(mode)
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def remove(path: Path) -> None:

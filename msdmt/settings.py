@@ -1,17 +1,24 @@
 """Strict settings, read from YAML, with mistakes explained in a line each."""
 
+import reprlib
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from msdmt.errors import InputError
+from msdmt.files import hide_urls, local_path
 
 CONFIGS = Path(__file__).parent.parent / "configs"
+_MOST_BYTES = 1_000_000
+_MOST_VALUES = 50_000
+_MOST_DEPTH = 50
+_MOST_PROBLEMS = 10
 
 
 class Settings(BaseModel):
@@ -24,6 +31,7 @@ class Settings(BaseModel):
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
         defer_build=True,
+        hide_input_in_errors=True,
         model_title_generator=lambda model: model.__name__.removesuffix("Settings"),
     )
 
@@ -33,10 +41,22 @@ class Settings(BaseModel):
         valid = [field.alias or name for name, field in cls.model_fields.items()]
         for key in values if isinstance(values, Mapping) else ():
             if key not in valid and key not in cls.model_fields:
-                close = get_close_matches(str(key), valid, n=1)
+                close = get_close_matches(str(key)[:100], valid, n=1)
                 hint = f"Did you mean {close[0]!r}?" if close else f"Use: {', '.join(valid)}."
-                raise ValueError(f"unknown key {key!r}. {hint}")
+                raise ValueError(f"unknown key {_shown(key)}. {hint}")
         return values
+
+
+@dataclass
+class _Size:
+    values: int = 0
+    characters: int = 0
+    depth: int = 0
+
+    def add(self, child: "_Size") -> None:
+        self.values += child.values
+        self.characters += child.characters
+        self.depth = max(self.depth, child.depth + 1)
 
 
 S = TypeVar("S", bound=BaseModel)
@@ -51,33 +71,91 @@ def parse(model: type[S], values: Any, origin: object) -> S:
 
 
 def explain(error: ValidationError) -> Iterator[str]:
-    for problem in error.errors():
-        place = ".".join(map(str, problem["loc"]))
+    problems = error.errors()
+    for problem in problems[:_MOST_PROBLEMS]:
+        place = _short(".".join(map(str, problem["loc"])), 100)
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "missing":
             message = "this key is required. Add it."
         elif problem["type"].startswith("date_"):
-            message = f"write a date as 2021-03-16, not {problem['input']!r}."
+            message = f"write a date as 2021-03-16, not {_shown(problem['input'])}."
         elif problem["type"] != "value_error":
-            message += f", not {problem['input']!r}."
-        yield f"{place}: {message}" if place else message
+            message += f", not {_shown(problem['input'])}."
+        yield f"{place}: {_short(message)}" if place else _short(message)
+    if len(problems) > _MOST_PROBLEMS:
+        yield f"and {len(problems) - _MOST_PROBLEMS:,} more mistakes."
+
+
+def _shown(value: object) -> str:
+    brief = reprlib.Repr()
+    brief.maxlevel, brief.maxstring, brief.maxother = 2, _MOST_BYTES, 80  # a cut URL is not hidden
+    return _short(brief.repr(value), 80)
+
+
+def _short(text: str, length: int = 500) -> str:
+    text = hide_urls(text)
+    return text if len(text) <= length else f"{text[:length]}..."
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        values = YAML(typ="safe", pure=True).load(path.read_bytes())
+        with local_path(path).open("rb") as file:
+            text = file.read(_MOST_BYTES + 1)
+        _require_modest(text, path)
+        values = YAML(typ="safe", pure=True).load(text)
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
-        raise InputError(f"{path} is not valid YAML. Mend line {line}: {error.problem}.") from None
+        problem = _short(str(error.problem), 200)
+        raise InputError(f"{path} is not valid YAML. Fix line {line}: {problem}.") from None
     except YAMLError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except ValueError as error:
-        raise InputError(f"{path} holds a date that does not exist: {error}.") from None
+        problem = _short(str(error), 200)
+        raise InputError(f"{path} holds a date or number that does not exist: {problem}.") from None
+    except (TypeError, LookupError, AssertionError):  # a list as a key, a bad tag or version
+        raise InputError(f"{path} must hold plain `key: value` lines.") from None
     if not isinstance(values, dict | None):
         raise InputError(f"{path} must hold `key: value` lines.")
     return values or {}
+
+
+def _require_modest(text: bytes, path: Path) -> None:
+    """Measure the document as it would be with its aliases written out, without building it."""
+    too_large = InputError(
+        f"{path} is too large for settings. With its aliases written out, keep it within "
+        f"{_MOST_BYTES:,} bytes, {_MOST_VALUES:,} values and {_MOST_DEPTH} levels."
+    )
+    if len(text) > _MOST_BYTES:
+        raise too_large
+    total = _Size()
+    anchors: dict[str | None, _Size] = {}
+    unclosed: list[tuple[str | None, _Size]] = [(None, _Size())]
+    for event in YAML(typ="safe", pure=True).parse(text):
+        if isinstance(event, events.CollectionStartEvent):
+            unclosed.append((event.anchor, _Size(values=1)))
+            anchors[event.anchor] = _Size(depth=_MOST_DEPTH)  # inside itself, it has no end
+            size = _Size(values=1)
+        elif isinstance(event, events.CollectionEndEvent):
+            anchor, whole = unclosed.pop()
+            anchors[anchor] = whole
+            unclosed[-1][1].add(whole)
+            continue
+        elif isinstance(event, events.ScalarEvent):
+            size = anchors[event.anchor] = _Size(1, len(event.value))
+            unclosed[-1][1].add(size)
+        elif isinstance(event, events.AliasEvent):
+            size = anchors.get(event.anchor, _Size())
+            unclosed[-1][1].add(size)
+        else:
+            continue
+        total.add(size)
+        deep = len(unclosed) + size.depth > _MOST_DEPTH
+        if deep or total.values > _MOST_VALUES or total.characters > _MOST_BYTES:
+            raise too_large
 
 
 def write_yaml(values: Mapping[str, Any], path: Path) -> None:

@@ -1,27 +1,36 @@
 """Options that several commands share."""
 
-import glob
 import os
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, cast
 
 from pydantic import AfterValidator, Field, GetJsonSchemaHandler, NonNegativeInt, PositiveInt
 
 from msdmt.data.game import Game, Windows, load_game
 from msdmt.errors import InputError
+from msdmt.files import local_path
 from msdmt.model.settings import NetworkSettings, TrainingSettings
 from msdmt.model.space import Hyperparameters
+from msdmt.outputs.claim import Claim, require_writable
+from msdmt.outputs.owner import Owner
 from msdmt.settings import Settings
 from msdmt.simulate.world import World, built_in_games, is_world, load_world
+from tasks.environment import home
 
 
 def user_path(path: Path) -> Path:
     # Served runs start in an empty folder; their paths mean the one that `serve` started in.
-    return Path(os.environ.get("MSDMT_SERVED_FROM", ""), path.expanduser()).absolute()
+    return Path(os.environ.get("MSDMT_SERVED_FROM", ""), local_path(path).expanduser()).absolute()
+
+
+def _not_url(text: str) -> str:
+    local_path(text)
+    return text
 
 
 UserPath = Annotated[Path, AfterValidator(user_path)]
+NameOrPath = Annotated[str, AfterValidator(_not_url)]
 
 
 class Compute(Settings):
@@ -61,9 +70,8 @@ class Options(Compute):
 
     def check(self) -> None:
         """Refuse, quickly, what can be seen to be wrong before anything starts."""
-        existing = self.out and next(p for p in [self.out, *self.out.parents] if p.exists())
-        if existing and not (existing.is_dir() and os.access(existing, os.W_OK)):
-            raise InputError(f"Cannot write under {existing}. Choose another --out.")
+        if self.out:
+            require_writable(self.out)
 
     @property
     def subject(self) -> str:
@@ -72,8 +80,8 @@ class Options(Compute):
 
 
 class GameOptions(Options):
-    writes: ClassVar[tuple[str, ...]] = ("results.csv", "cohorts.csv", "trials.csv")
-    """The tables that the command may write under --out."""
+    writes: ClassVar[tuple[str, ...]] = ("results.csv", "cohorts.csv", "report.html")
+    """The files that the command may replace under --out."""
 
     until: date | None = None
     """Read only game days before this date."""
@@ -106,42 +114,47 @@ class GameOptions(Options):
         return load_game(path)
 
     def check(self) -> None:
-        from msdmt.data.reading import check_files  # loads Polars, which --help has no need of
+        from msdmt.data.reading import check_files, input_files  # --help needs no Polars
 
         super().check()
         games = [self.load(name) for name in self.named_games]
         if len({game.name for game in games}) < len(games):
             raise InputError("Two of the games have the same name. Set `name` in their files.")
+        claims = self.claims(self.out) if self.out else []
         for game in games:
             if isinstance(game, Game):
                 check_files(game)
-                self._spare(game)
+                for claim in claims:
+                    claim.require_apart_from(game, input_files(game))
             elif isinstance(self, Labelled):
                 self.check_simulated(game, self.until)
         sized = any(value is not None for value in (self.players, self.days, self.world_seed))
         if sized and not any(isinstance(game, World) for game in games):
             raise InputError("--players, --days and --world-seed are for simulated games only.")
+        for claim in claims:
+            claim.check()
 
-    def _spare(self, game: Game) -> None:
-        """Results must neither replace the game's files nor be read as more of them."""
-        from msdmt.data.reading import input_files
+    def owners(self) -> list[Owner]:
+        return [
+            Owner.of(game, user_path(Path(name)))
+            if isinstance(game := self.load(name), Game)
+            else Owner(name=game.name, simulated=True)
+            for name in self.named_games
+        ]
 
-        if not self.out:
-            return
-        out = self.out.resolve()
-        inputs = [file.resolve() for file in input_files(game)]
-        patterns = [os.path.normpath(table.path) for table in game.tables.values()]
-        for name in self.writes:
-            replaced = any(file.match(f"{glob.escape(str(out))}/{name}") for file in inputs)
-            if replaced or any((out / name).match(pattern) for pattern in patterns):
-                raise InputError(
-                    f"{out / name} would be both a result and one of {game.name}'s own files. "
-                    "Choose another --out."
-                )
+    def claim(self, out: Path) -> Claim:
+        """A report's default folder holds the latest one, of whichever game."""
+        command = type(self).__name__.removesuffix("Options").lower()
+        defaults = [user_path(Path("results", command)), home() / "runs" / command]
+        return Claim(out, self.owners(), self.writes, any_game=out in defaults)
+
+    def claims(self, out: Path) -> list[Claim]:
+        """One for each folder that the command writes in."""
+        return [self.claim(out)]
 
 
 class OneGame(GameOptions):
-    game: str
+    game: NameOrPath
     """A simulated game (act, ccg, division) or the path of a game.yaml."""
 
     @property
@@ -202,13 +215,18 @@ class Tracking(Settings):
 
 
 class CheckOptions(OneGame, Labelled):
-    pass
+    writes = ("cohorts.csv", "report.html")
 
 
 class SimulateOptions(OneGame):
+    def claim(self, out: Path) -> Claim:
+        from msdmt.simulate.generate import simulation_claim  # loads Polars
+
+        return simulation_claim(cast(World, self.load(self.game)), out)
+
     def check(self) -> None:
-        super().check()
         if not isinstance(self.load(self.game), World):
             raise InputError(f"{self.game} describes logs to read, not a game to simulate.")
+        super().check()
         if self.until:
             raise InputError("--until limits what is read. To shorten a simulation, use --days.")

@@ -1,32 +1,32 @@
 """Options of `train` and `score`."""
 
 from datetime import date
+from pathlib import Path
 from typing import Literal
 
 from pydantic import NonNegativeInt
 
 from flows.options.common import Learning, OneGame, UserPath
 from msdmt.data.game import Game
+from msdmt.forecast import store
+from msdmt.outputs.claim import Claim
 
 
 class TrainOptions(OneGame, Learning):
-    writes = ()
-
     seed: NonNegativeInt = 0
     """Draws the validation players and the starting weights."""
     split: Literal["time"] = "time"
     """The backtest is in time. If the logs are too short, it says so and splits by player."""
 
-    def check(self) -> None:
-        from msdmt.forecast.card import require_room
+    def claim(self, out: Path) -> Claim:
+        return Claim(out, self.owners(), ["report.html"])
 
-        super().check()
-        if self.out:
-            require_room(self.out, self.subject)
+    def claims(self, out: Path) -> list[Claim]:
+        return [store.model_claim(out / store.FOLDER, *self.owners()), self.claim(out)]
 
 
 class ScoreOptions(OneGame):
-    writes = ("scores.csv", "scores.parquet", "lapsed.csv", "history/*.parquet")
+    writes = ("scores.csv", "scores.parquet", "lapsed.csv", "report.html")
 
     model: UserPath
     """The folder that `train` wrote."""
@@ -35,16 +35,23 @@ class ScoreOptions(OneGame):
     profiles: UserPath | None = None
     """The folder that `profile` wrote, to add each player's profile."""
 
+    def claim(self, out: Path, cutoff: date | None = None) -> Claim:
+        """Scores of an earlier day than those in `out` go to the history alone."""
+        from msdmt.forecast.hindsight import FOLDER, is_superseded  # loads Polars
+
+        writes = list(self.writes)
+        if cutoff := cutoff or self.cutoff or self.until:
+            latest = [] if is_superseded(cutoff, out) else writes
+            writes = [*latest, f"{FOLDER}/{cutoff}.parquet"]
+        return Claim(out, self.owners(), writes, adds_to=[*self.writes, f"{FOLDER}/*.parquet"])
+
     def check(self) -> None:
         from msdmt.forecast.card import Card
-        from msdmt.forecast.hindsight import require_own  # loads Polars
 
         super().check()
         card = Card.load(self.model)
         if isinstance(game := self.load(self.game), Game):
             card.require_game(game)
-        if self.out:
-            require_own(self.out, game.name)
         if cutoff := self.cutoff or self.until:
             card.require_cutoff(cutoff)
         if self.profiles:

@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from flows.options.common import OneGame, UserPath
+from msdmt.outputs.claim import Claim
 from msdmt.profiles.choices import load_choices
 from msdmt.profiles.settings import ProfileSettings
 from msdmt.profiles.starter import edited_in
 
 
 class ProfileOptions(OneGame, ProfileSettings):
-    writes = ("patterns.csv", "profiles.csv", "migration.csv")
-
     designers: UserPath | None = None
     """The designers' file. Default: the one under --out, once it has been edited."""
     model: UserPath | None = None
@@ -18,6 +17,11 @@ class ProfileOptions(OneGame, ProfileSettings):
 
     def designers_file(self) -> Path | None:
         return self.designers or (self.out and edited_in(self.out))
+
+    def claim(self, out: Path) -> Claim:
+        from msdmt.profiles.folder import profiles_claim  # loads Polars
+
+        return profiles_claim(out, self.owners()[0], saves=not self.model)
 
     def check(self) -> None:
         from msdmt.profiles.saved import SavedProfiles, period_for  # loads Polars

@@ -4,7 +4,7 @@ from zoneinfo import available_timezones
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
 
-from flows.options.common import Compute, UserPath
+from flows.options.common import Compute, NameOrPath, UserPath
 from msdmt.settings import Settings
 
 
@@ -25,7 +25,7 @@ class Schedule(Settings):
 
 
 class NightlySchedule(Schedule):
-    games: list[str] = Field(default_factory=list)
+    games: list[NameOrPath] = Field(default_factory=list)
     """The games to ablate each night. Default: those of the config, else a small `act`."""
 
 

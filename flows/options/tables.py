@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from flows.options.common import Learning, Options, Tracking
+from flows.options.common import Learning, NameOrPath, Options, Tracking
 from msdmt.errors import unknown
 from msdmt.forecast.rows import known_rows
 
@@ -22,7 +22,7 @@ class Fitting(Learning):
 
 
 class TableOptions(Fitting):
-    games: list[str] = Field(min_length=1)
+    games: list[NameOrPath] = Field(min_length=1)
     """Simulated games (act, ccg, division) or paths of game.yaml files."""
     seeds: int = Field(5, ge=1, le=100)
     """Repeats of each row, each with its own split and starting weights."""

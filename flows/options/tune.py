@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from flows.options.common import OneGame, user_path
+from flows.options.common import NameOrPath, OneGame, user_path
 from flows.options.tables import Fitting
 from msdmt.errors import InputError
 from msdmt.forecast.rows import find_row
@@ -15,13 +15,15 @@ DEFAULT_TRIALS = 30
 
 
 class TuneOptions(OneGame, Fitting):
+    writes = ("best.yaml", "trials.csv", "results.csv", "report.html")
+
     row: str = "msdmt_multi"
     """The row of either table to tune."""
     trials: PositiveInt | None = None
     """Stop when the study has this many trials. Default: 30, or no limit with --minutes."""
     minutes: PositiveFloat | None = None
     """Start no trial after this long."""
-    space: str = "default"
+    space: NameOrPath = "default"
     """A search space: default, optimiser, or the path of a YAML file."""
     seed: NonNegativeInt = 0
     """Draws the split, the starting weights and the search."""

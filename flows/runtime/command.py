@@ -9,6 +9,7 @@ from prefect import Flow, flow, runtime
 
 from flows.options.common import Options
 from flows.runtime.delivery import Delivered, show
+from flows.runtime.refusals import reasons_withheld
 from flows.runtime.run import Run
 from msdmt.errors import InputError, StepFailed
 
@@ -17,9 +18,10 @@ Chosen = TypeVar("Chosen", bound=Options)
 
 def command(body: Callable[[Run, Chosen], Delivered]) -> Flow[[Chosen], Path]:
     def run(options: Any) -> Path:
-        options.check()
-        with Run(options) as current:
-            delivered = body(current, options)
+        with reasons_withheld():
+            options.check()
+            with Run(options) as current:
+                delivered = body(current, options)
         show(delivered)
         if delivered.failures:
             raise StepFailed(delivered.failures)

@@ -1,16 +1,16 @@
 """Handing results over: files under --out, artifacts in the Prefect UI, a table in the terminal."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from prefect.artifacts import create_markdown_artifact
 from rich import box
 from rich import table as terminal
 from rich.console import Console
 
-from msdmt.files import aside
+from msdmt.outputs.claim import Claim, Delivery, files_in
 from msdmt.report.markdown import escape, to_markdown
 from msdmt.report.page import Page, Section, Table, Text
 
@@ -23,27 +23,33 @@ class Delivered:
     page: Page | None = None
     failures: Sequence[str] = ()
     """Steps that failed without stopping the rest."""
+    closing: str = ""
+    """Where the results went, if there is no report."""
 
 
-def copy_out(folder: Path, out: Path) -> None:
-    """Copy a stage's files, each by atomic rename. Hidden files are the stage's own."""
-    # game.yaml speaks for the files beside it, so it goes last; so does the report, later.
-    for path in sorted(folder.rglob("[!.]*"), key=lambda path: path.name == "game.yaml"):
-        if path.is_file() and path != folder / "report.html":
-            with aside(out / path.relative_to(folder)) as draft:
-                shutil.copyfile(path, draft)
-
-
-def deliver(folder: Path, out: Path, lead: Sequence[Section] = ()) -> Delivered:
+def deliver(folder: Path, claim: Claim, lead: Sequence[Section] = ()) -> Delivered:
     """Deliver a stage's folder that holds a saved Page.
 
     The sections in `lead` are put at the top of the page.
     """
-    page, report = Page.load(folder), out / "report.html"
+    page = Page.load(folder)
     page.sections[:0] = lead
-    copy_out(folder, out)
-    with aside(report) as draft:
-        draft.write_text(page.html(), encoding="utf-8")
+    with claim.delivery() as delivery:
+        put_report(folder, page, delivery)
+    return publish(page, claim.folder)
+
+
+def put_report(folder: Path, page: Page, delivery: Delivery, clear: Sequence[str] = ()) -> None:
+    with TemporaryDirectory() as scratch:
+        report = Path(scratch, "report.html")
+        report.write_text(page.html(), encoding="utf-8")
+        files = files_in(folder) | {report.name: report}
+        delivery.put(files, clear, private=[report.name] if page.private else [])
+
+
+def publish(page: Page, out: Path) -> Delivered:
+    """Show a delivered report in the Prefect UI."""
+    report = out / "report.html"
     about = escape(f"{page.title}. {page.provenance} Report: {report}")
     for section in reversed(page.sections):  # the UI lists the newest first
         markdown = f"{about}\n\n{to_markdown(section)}"
@@ -71,4 +77,4 @@ def show(delivered: Delivered) -> None:
                 table.add_row(*row)
             console.line()
             console.print(table)
-    console.print(page.provenance, f"Report: {path}", sep="\n", soft_wrap=True)
+    console.print(page.provenance, delivered.closing or f"Report: {path}", sep="\n", soft_wrap=True)

@@ -1,6 +1,5 @@
 """What a model was trained on, and so which logs and cutoffs it can score."""
 
-from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Self
@@ -9,10 +8,13 @@ from pydantic import BaseModel
 
 from msdmt.data.game import Game
 from msdmt.errors import InputError
-from msdmt.forecast.store import FOLDER, read_files, require_replaceable
+from msdmt.forecast.store import read_files
+from msdmt.outputs.owner import Owner
 
 FILE = "card.json"
 _ENOUGH_PERIODS = 8
+_ADDED_KEYS = {"events.count": "left out"}
+"""What cards mean that were saved before these keys existed."""
 
 
 class Shape(BaseModel):
@@ -22,6 +24,8 @@ class Shape(BaseModel):
     """Must be the same at scoring."""
     tables: list[str]
     """Must be there at scoring; more do no harm."""
+    owner: Owner | None = None
+    """Whose model it is, which decides what saving it may replace."""
 
     @classmethod
     def of(cls, game: Game) -> Self:
@@ -33,11 +37,12 @@ class Shape(BaseModel):
                 for key in ("observe", "cohort", "label")
             },
         }
-        for key in ("event", "session", "end"):
+        for key in ("event", "session", "end", "count"):
             values[f"events.{key}"] = "set" if getattr(game.events, key) else "left out"
         if game.relations:
             values["windows.social"] = game.windows.social
-        return cls(settings={k: str(v) for k, v in values.items()}, tables=list(game.tables))
+        settings = {key: str(value) for key, value in values.items()}
+        return cls(settings=settings, tables=list(game.tables), owner=Owner.of(game))
 
 
 class Reference(BaseModel):
@@ -77,7 +82,7 @@ class Card(BaseModel):
         shape = Shape.of(game)
         if missing := [table for table in self.shape.tables if table not in shape.tables]:
             raise self.misfit(f"it needs `{missing[0]}`, which game.yaml lacks", "Add that table")
-        for key, value in self.shape.settings.items():
+        for key, value in (_ADDED_KEYS | self.shape.settings).items():
             if (found := shape.settings.get(key)) != value:
                 cause = f"`{key}` was {value} in training, and is {found} here"
                 raise self.misfit(cause, "Change it back")
@@ -107,13 +112,3 @@ class Card(BaseModel):
             f"The model of {self.game!r} does not fit these logs: {cause}. "
             f"{remedy}, or train a new model."
         )
-
-
-def require_room(out: Path, game: str) -> None:
-    """A new model replaces an older one of the same game, and nothing else."""
-    require_replaceable(out / FOLDER)
-    owner = game
-    with suppress(InputError):
-        owner = Card.load(out / FOLDER).game
-    if owner != game:
-        raise InputError(f"{out} holds the model of {owner!r}. Give {game!r} its own --out.")

@@ -34,14 +34,13 @@ def kept(out: Path) -> list[Path]:
     return sorted((out / FOLDER).glob("[0-9][0-9][0-9][0-9]-??-??.parquet"), reverse=True)
 
 
-def require_own(out: Path, game: str) -> None:
-    """Another game's scores must not be written over."""
-    for file in kept(out)[:1]:
-        owner = game
-        with suppress(pl.exceptions.PolarsError), file.open("rb") as opened:
-            owner = pl.read_parquet_metadata(opened).get("game", "another game")
-        if owner != game:
-            raise InputError(f"{out} holds the scores of {owner!r}. Give {game!r} its own --out.")
+def is_superseded(cutoff: date, out: Path) -> bool:
+    """Whether the scores in `out` are of a later day."""
+    for scan, name in ((pl.scan_parquet, "scores.parquet"), (pl.scan_csv, "scores.csv")):
+        with suppress(OSError, pl.exceptions.PolarsError):
+            days = scan(out / name, glob=False).select(pl.col("cutoff").cast(pl.String).first())
+            return str(cutoff) < (days.collect().item() or "")
+    return False
 
 
 def due(files: Iterable[Path], logs: Logs) -> list[Path]:

@@ -4,39 +4,52 @@ Files are named by their content, and `model.json` lists them. Replacing that on
 is what replaces the model.
 """
 
+import glob
 import json
-import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from filelock import FileLock
-
 from msdmt.errors import InputError
-from msdmt.files import ASIDE, aside, remove
+from msdmt.files import ASIDE, aside, create_like, local_path, remove
+from msdmt.outputs.claim import Claim
+from msdmt.outputs.owner import Owner
 
 FOLDER = "model"
 FORMAT_VERSION = 1
 _FORMAT = "msdmt model"
 _INDEX = "model.json"
-_LOCK = ".model.lock"
 _OURS = re.compile(
     r"(card|parts|network|trees-\d)-[0-9a-f]{16}\.(json|txt|safetensors)"
-    rf"|{re.escape(ASIDE)}(card|parts|network|trees|model)[-.][\w.-]+"
+    rf"|{re.escape(ASIDE)}(card|parts|network|trees|model|\.msdmt)[-.][\w.-]+"
 )
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    require_replaceable(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / _LOCK):
+def model_claim(folder: Path, owner: Owner | None) -> Claim:
+    """A model may go where there is nothing, this game's model, or what a killed save left."""
+    if local_path(folder).is_file():
+        raise InputError(f"{folder} is not a model. Move it away, or choose another folder.")
+    advice = "What is not a model as we saved it stays. Move it away, or choose another folder."
+    others = [] if _index(folder) else [path.name for path in folder.glob("[!.]*")]
+    writes = [_INDEX, *(glob.escape(name) for name in others if not _OURS.fullmatch(name))]
+    return Claim(folder, [owner] if owner else [], writes, advice=advice)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes], owner: Owner | None = None) -> None:
+    """The `owner` is by default the game on the model's card."""
+    claim = model_claim(folder, owner or _owner_of(files))
+    with claim.delivery() as delivery, TemporaryDirectory() as scratch:
+        delivery.check()
         digests = {name: _digest(content) for name, content in files.items()}
         for name, content in files.items():
             _write(folder / _stored(name, digests[name]), content)
         index = {"format": _FORMAT, "format_version": FORMAT_VERSION, "files": digests}
-        _write(folder / _INDEX, json.dumps(index, indent=1).encode())
+        Path(scratch, _INDEX).write_text(json.dumps(index, indent=1))
+        delivery.put({_INDEX: Path(scratch, _INDEX)})
         current = {_stored(*entry) for entry in digests.items()}
         for path in folder.iterdir():
             if _OURS.fullmatch(path.name) and path.name not in current:
@@ -59,17 +72,11 @@ def read_files(folder: Path) -> dict[str, bytes]:
     raise InputError(f"{folder} holds no model. Give the folder that `msdmt train` wrote.")
 
 
-def require_replaceable(folder: Path) -> None:
-    """A model may go where there is nothing, a model, or what a killed save left."""
-    if not folder.exists() or _index(folder):
-        return
-    if not folder.is_dir() or any(
-        not (_OURS.fullmatch(path.name) or path.name == _LOCK) for path in folder.iterdir()
-    ):
-        raise InputError(
-            f"{folder} exists and is not a model, so it will not be replaced. "
-            "Move it away, or choose another folder."
-        )
+def _owner_of(files: Mapping[str, bytes]) -> Owner | None:
+    with suppress(LookupError, ValueError):
+        card = json.loads(files["card.json"])
+        return Owner.model_validate(card["shape"].get("owner") or {"name": card["game"]})
+    return None
 
 
 def _index(folder: Path) -> dict[str, Any] | None:
@@ -88,10 +95,8 @@ def _read(folder: Path, name: str, digest: str) -> bytes:
 
 
 def _write(path: Path, content: bytes) -> None:
-    with aside(path) as draft, draft.open("wb") as file:
+    with aside(path) as draft, create_like(path, draft, private=False) as file:
         file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _stored(name: str, digest: str) -> str:

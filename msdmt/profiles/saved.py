@@ -16,6 +16,7 @@ from msdmt.profiles.settings import Activities, Mining, Period
 from msdmt.settings import parse
 
 FOLDER = "saved-profiles"
+FILES = ("profiles.json", "members.json")
 UNASSIGNED = "Unassigned"
 _MEMBERS = {"player": pl.String, "cluster": pl.Int64, "sessions": pl.Int64}
 
@@ -64,6 +65,7 @@ class SavedProfiles:
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "profiles.json").write_text(self.definition.model_dump_json(indent=1), "utf-8")
+        (folder / "members.json").touch(0o600)
         (folder / "members.json").write_text(json.dumps(self.members.to_dict(as_series=False)))
 
     @classmethod

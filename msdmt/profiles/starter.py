@@ -34,7 +34,7 @@ def _sealed(body: str) -> str:
 
 
 def is_edited(path: Path) -> bool:
-    if not path.exists():
+    if not path.is_file():
         return False
     text = path.read_text("utf-8", errors="replace")
     return text != _sealed(text.partition("\n")[2])

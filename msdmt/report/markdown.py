@@ -2,7 +2,7 @@
 
 import re
 
-from msdmt.report.page import Block, Bullets, Chart, Section, Table
+from msdmt.report.page import Block, Bullets, Chart, Section, Table, Text
 
 
 def escape(text: str) -> str:
@@ -16,6 +16,10 @@ def to_markdown(section: Section) -> str:
 
 
 def _block(block: Block) -> str:
+    if isinstance(block, Bullets) and block.private:
+        return f"Notes that may name players are in the report file alone: {len(block.lines)}."
+    if isinstance(block, Text) and block.private:
+        return "A remark that may name players is in the report file alone."
     if isinstance(block, Bullets):
         return "\n".join(f"- {escape(line)}" for line in block.lines)
     if isinstance(block, Chart):

@@ -17,11 +17,15 @@ class Text(BaseModel):
     kind: Literal["text"] = "text"
     text: str
     tone: Literal["plain", "verdict", "warning", "aside"] = "plain"
+    private: bool = False
+    """See `Table.private`."""
 
 
 class Bullets(BaseModel):
     kind: Literal["bullets"] = "bullets"
     lines: list[str]
+    private: bool = False
+    """See `Table.private`."""
 
 
 class Link(BaseModel):
@@ -64,6 +68,11 @@ class Section(BaseModel):
     blocks: list[Block]
 
 
+def reading_notes(notes: Sequence[str]) -> list[Block]:
+    """`Logs.notes`, whose examples may be players' ids and single payments."""
+    return [Bullets(lines=list(notes), private=True)] if notes else []
+
+
 class Page(BaseModel):
     title: str
     simulated: list[str]
@@ -91,6 +100,11 @@ class Page(BaseModel):
     @property
     def blocks(self) -> list[Block]:
         return [block for section in self.sections for block in section.blocks]
+
+    @property
+    def private(self) -> bool:
+        """Whether it may name players."""
+        return any(getattr(block, "private", False) for block in self.blocks)
 
     def html(self) -> str:
         templates = Environment(

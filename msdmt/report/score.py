@@ -15,7 +15,7 @@ from msdmt.forecast.metrics import measure_table
 from msdmt.forecast.scoring import COVERAGE, PAYER_PERIODS, Scores
 from msdmt.report.charts import chart
 from msdmt.report.numbers import MISSING, money, plain
-from msdmt.report.page import Block, Bullets, Link, Page, Section, Table, Text
+from msdmt.report.page import Block, Link, Page, Section, Table, Text, reading_notes
 from msdmt.report.quality import metric_table
 from msdmt.report.spreadsheet import write_csv
 
@@ -38,7 +38,7 @@ def write_scores(logs: Logs, scores: Scores, earlier: Sequence[Path], folder: Pa
         Section(title="Payers", blocks=[*_payers(logs, scores)]),
         Section(title="Drift", blocks=[*_drift(scores)]),
         Section(title="How earlier scores turned out", blocks=[*_hindsight(logs, earlier)]),
-        Section(title="Reading the logs", blocks=[Bullets(lines=logs.notes)] * bool(logs.notes)),
+        Section(title="Reading the logs", blocks=reading_notes(logs.notes)),
     ]
     page = Page.about([game], f"Scores: {game.name} at {scores.cutoff}", sections)
     if card.simulated and not game.simulated:
@@ -190,4 +190,4 @@ def _hindsight(logs: Logs, earlier: Sequence[Path]) -> Iterator[Block]:
             text=f"None can be judged yet. Each cutoff's scores are kept in {hindsight.FOLDER}/; "
             f"score into this folder {logs.game.windows.label} days later to see them here."
         )
-    yield from (Text(text=note, tone="warning") for note in notes)
+    yield from (Text(text=note, tone="warning", private=True) for note in notes)

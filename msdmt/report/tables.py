@@ -11,7 +11,7 @@ from msdmt.forecast.comparison import CEILING, Comparison
 from msdmt.forecast.metrics import METRICS
 from msdmt.forecast.results import PAPER_METRICS, Outcome, mean_and_error
 from msdmt.report.numbers import metric_text, money
-from msdmt.report.page import Block, Bullets, Page, Section, Table, Text
+from msdmt.report.page import Block, Page, Section, Table, Text, reading_notes
 from msdmt.report.quality import quality
 from msdmt.report.spreadsheet import write_csv
 from msdmt.report.table_charts import curves_chart, scores_chart
@@ -79,7 +79,7 @@ def _details(game: Comparison) -> Iterator[Block]:
         yield curves_chart(trained)
     if game.notes:
         yield Text(text="In reading the logs:")
-        yield Bullets(lines=game.notes)
+        yield from reading_notes(game.notes)
 
 
 def score_table(

@@ -20,7 +20,7 @@ from msdmt.forecast.metrics import measure
 from msdmt.forecast.model import Model
 from msdmt.report.charts import chart, short
 from msdmt.report.numbers import money
-from msdmt.report.page import Block, Bullets, Page, Section, Table, Text
+from msdmt.report.page import Block, Page, Section, Table, Text, reading_notes
 from msdmt.report.quality import metric_table, quality
 from msdmt.report.verdict import verdict
 
@@ -49,7 +49,7 @@ def train_report(logs: Logs, model: Model, trial: Trial, fits: Mapping[str, Fit]
         Section(title="Verdict", blocks=opening),
         Section(title="Backtest", blocks=backtest),
         Section(title="The saved model", blocks=[*_about(model)]),
-        Section(title="Reading the logs", blocks=[Bullets(lines=logs.notes)] * bool(logs.notes)),
+        Section(title="Reading the logs", blocks=reading_notes(logs.notes)),
     ]
     return Page.about([game], f"Training: {game.name}", sections)
 

@@ -1,8 +1,10 @@
 """Writing a simulated game's raw logs, one server at a time, and the game.yaml that reads them."""
 
+import glob
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from zlib import crc32
 
@@ -10,7 +12,9 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from msdmt.errors import InputError
+from msdmt.files import ASIDE
+from msdmt.outputs.claim import Claim, files_in
+from msdmt.outputs.unrecorded import recognise
 from msdmt.settings import write_yaml
 from msdmt.simulate.events import event_blocks, payments_table
 from msdmt.simulate.history import live
@@ -28,10 +32,14 @@ _MARK = "# Simulated by MSDMT. Simulating into this folder again replaces it.\n"
 
 def simulate(world: World, folder: Path) -> Path:
     """Write the whole game under `folder`, and return the path of its game.yaml."""
-    make_room(world, Path(folder))
-    for index in range(world.shards):
-        write_shard(world, index, folder)
-    return write_game(world, folder)
+    claim = simulation_claim(world, Path(folder))
+    claim.check()
+    claim.folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=ASIDE, dir=folder) as draft:
+        for index in range(world.shards):
+            write_shard(world, index, Path(draft))
+        write_game(world, Path(draft))
+        return deliver_simulation(Path(draft), claim)
 
 
 def write_shard(world: World, index: int, folder: Path) -> None:
@@ -76,21 +84,21 @@ def write_game(world: World, folder: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_yaml(game, path)
     path.write_bytes(_MARK.encode() + path.read_bytes())
+    recognise(path.parent).save(path.parent)  # a game written server by server is ours too
     return path
 
 
-def make_room(world: World, folder: Path) -> None:
-    """Clear an earlier simulation, whose other servers would join this one. Touch nothing else."""
-    game, tables = folder / "game.yaml", [folder / name for name in (*TABLES, *world.relations)]
-    ours = game.is_file() and game.read_bytes().startswith(_MARK.encode())
-    if not ours and (taken := [path for path in (game, *tables) if path.exists()]):
-        raise InputError(f"{taken[0]} is in the way. Simulate into a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    game.write_text(_MARK)  # until the logs are whole, the folder is ours but describes nothing
-    for table in tables:
-        for shard in table.glob("*.parquet"):
-            if shard.stem.isdigit():
-                shard.unlink()
+def simulation_claim(world: World, folder: Path) -> Claim:
+    """Any other file in a table's folder would be read as part of this game."""
+    tables = [f"{glob.escape(name)}/*.parquet" for name in (*TABLES, *world.relations)]
+    return Claim(folder, [], ["game.yaml", *tables], advice="Simulate into a new folder.")
+
+
+def deliver_simulation(source: Path, claim: Claim) -> Path:
+    """The old game.yaml goes first and the new one comes last, so none describes a mixture."""
+    with claim.delivery() as delivery:
+        delivery.put(files_in(source, last="game.yaml"), clear=claim.writes)
+    return claim.folder / "game.yaml"
 
 
 def _tables(world: World, index: int) -> Iterator[tuple[str, pl.DataFrame | pl.LazyFrame]]:

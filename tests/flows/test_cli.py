@@ -78,6 +78,48 @@ def test_mistakes(refusal, monkeypatch, line, files, expected):
     assert expected in refusal(line, **files)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "check act --out URL",
+        "check URL",
+        "compare act URL",
+        "check act --config URL",
+        "check act --config c.yaml",
+        "score act --model URL",
+        "profile act --designers URL",
+        "tune act --space URL",
+        "serve --nightly.games URL",
+        "serve --score.config URL",
+        "check act URL",
+        "compare act --seeds URL",
+    ],
+)
+def test_a_url_is_refused_and_not_shown(refusal, line):
+    url = "s3://key:hunter2@bucket/x?token=hunter2"
+    message = refusal(line.replace("URL", url), c=f"out: {url}")
+    assert "s3://..." in message and "hunter2" not in message
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("check", "report.html"),
+        ("ablate", "results.csv"),
+        ("tune", "best.yaml"),
+        ("train", "report.html"),
+        ("train", "model"),
+        ("profile", "profiles.csv"),
+        ("simulate", "game.yaml"),
+    ],
+)
+def test_the_user_s_own_file_is_refused_before_any_work(refusal, tmp_path, command, name):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text("mine")
+    assert f"out/{name} is " in refusal(f"{command} act --out out")
+    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["mine"]
+
+
 def test_an_unfinished_label_window_is_refused_before_the_scheduler_gets_a_task(msdmt, small_game):
     refused = msdmt("compare", small_game, "--cutoff", read_logs(small_game).until, ok=False)
     assert "label window" in refused.stderr and "The last usable cutoff is" in refused.stderr

@@ -27,6 +27,12 @@ def test_train_then_score_day_after_day(msdmt, tmp_path):
     assert pl.read_parquet(out / "history" / f"{day(29)}.parquet").equals(first)
     assert "Earlier scores, against what happened" in (out / "report.html").read_text()
 
+    latest = {path: path.read_bytes() for path in out.glob("[!.]*.*")}
+    assert f"history/{day(30)}.parquet alone" in msdmt(*score, "--cutoff", day(30)).stdout
+    assert len(latest) == 4 and all(path.read_bytes() == was for path, was in latest.items())
+    assert pl.read_parquet(out / "history" / f"{day(30)}.parquet")["cutoff"][0] == day(30)
+    assert {path.stat().st_mode & 0o777 for path in [*latest, *out.glob("history/*")]} == {0o600}
+
     write_yaml(read_yaml(game) | {"name": "sequel"}, game)
     assert "holds the model of" in msdmt("train", game, "--out", model, ok=False).stderr
     assert "holds the scores of" in msdmt(*score, ok=False).stderr

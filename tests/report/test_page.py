@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from msdmt.report.charts import chart, short
 from msdmt.report.markdown import to_markdown
-from msdmt.report.page import Bullets, Page, Section, Table, Text
+from msdmt.report.page import Bullets, Page, Section, Table, Text, reading_notes
 from msdmt.report.spreadsheet import write_csv
 
 NAME = "<script>x</script> | ![a](b) *c*\n# d"
@@ -48,6 +48,8 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
 
 def test_lists_of_players_stay_out_of_markdown():
     table = Table(title="At risk", columns=["Player"], rows=[["somebody"]], private=True)
-    section = Section(title="Payers", blocks=[table])
+    remark = Text(text="somebody paid", tone="warning", private=True)
+    section = Section(title="Payers", blocks=[table, remark, *reading_notes(["ids like somebody"])])
     assert "somebody" not in to_markdown(section)
-    assert "somebody" in Page(title="", simulated=[], real=[], sections=[section]).html()
+    page = Page(title="", simulated=[], real=[], sections=[section])
+    assert page.private and page.html().count("somebody") == 3

@@ -12,7 +12,6 @@ from msdmt.profiles.pipeline import profile
 from msdmt.profiles.saved import SavedProfiles
 from msdmt.profiles.settings import ProfileSettings
 from msdmt.profiles.starter import edited_in, starter
-from msdmt.report.page import Page
 from msdmt.report.profile.files import write_profiles
 from msdmt.report.profile.overview import overview
 from tests.profiles.games import day, early, logs_from, rows_of, styled_logs, styled_rows
@@ -51,9 +50,8 @@ def test_the_designers_loop(tmp_path):
         ("Profile 1", 100),
         ("Committed", 100),
     ]
-    titles = [getattr(block, "title", "") for block in Page.load(tmp_path).blocks]
-    assert {"Routes into shop", "Ideal path: Gear up"} <= set(titles)
-    assert "More Raiding" in (tmp_path / "report.html").read_text()
+    html = (tmp_path / "report.html").read_text()
+    assert all(text in html for text in ("Routes into shop", "Ideal path: Gear up", "More Raiding"))
     assert edited_in(tmp_path) == file and not (tmp_path / "designers-2.yaml").exists()
     assert not (tmp_path / "graphs/profile-3.gexf").exists()
 

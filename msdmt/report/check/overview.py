@@ -32,7 +32,8 @@ def write_check(logs: Logs, cutoff: date | None, folder: Path) -> None:
     except InputError as error:
         if cutoff:
             raise
-        why = Text(text=f"The cohort and its figures are unavailable. {error}", tone="warning")
+        text = f"The cohort and its figures are unavailable. {error}"
+        why = Text(text=text, tone="warning", private=True)
         sections.append(Section(title="The cohort", blocks=[why]))
     else:
         labels = labels_at(logs, cutoff)

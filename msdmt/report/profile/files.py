@@ -1,9 +1,11 @@
 """The whole report, and the files beside it."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from msdmt.outputs.owner import Owner
 from msdmt.profiles.findings import Findings
-from msdmt.profiles.folder import STARTER, make_room, place_starter
+from msdmt.profiles.folder import STARTER, deliver_profiles, profiles_claim
 from msdmt.profiles.saved import FOLDER
 from msdmt.profiles.sequences import ARROW
 from msdmt.profiles.starter import starter
@@ -20,15 +22,16 @@ from msdmt.report.spreadsheet import write_csv
 
 def write_profiles(findings: Findings, out: str | Path) -> Path:
     """Write what `msdmt profile` writes, and return the report's path."""
-    out = Path(out)
-    make_room(out, findings.saved.definition if findings.evidence else None, findings.choices)
-    write_files(findings, out)
-    place_starter(out / STARTER, out)
-    return out / "report.html"
+    claim = profiles_claim(Path(out), Owner.of(findings.logs.game), bool(findings.evidence))
+    claim.check()
+    with TemporaryDirectory() as scratch:
+        write_files(findings, draft := Path(scratch))
+        deliver_profiles(draft, claim, findings.choices, Page.load(draft).private)
+    return claim.folder / "report.html"
 
 
 def write_files(findings: Findings, folder: Path) -> None:
-    """The starter of the designers' file stays hidden, for `place_starter` to put in place."""
+    """The starter of the designers' file stays hidden, for `deliver_profiles` to put in place."""
     write_csv(findings.patterns, folder / "patterns.csv")
     write_csv(findings.players, folder / "profiles.csv")
     if findings.migration:

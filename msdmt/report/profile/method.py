@@ -9,7 +9,7 @@ from msdmt.profiles.mining import threshold
 from msdmt.profiles.sequences import ARROW
 from msdmt.report.charts import chart
 from msdmt.report.numbers import percent
-from msdmt.report.page import Block, Bullets, Section, Table
+from msdmt.report.page import Block, Bullets, Section, Table, reading_notes
 from msdmt.report.profile.words import label, spell
 
 METHODS = {"ward": "Ward", "kmeans": "k-means", "hdbscan": "HDBSCAN"}
@@ -19,7 +19,8 @@ def method(findings: Findings) -> Section:
     evidence = findings.evidence
     steps = [*_mining(findings), *_clustering(findings)]
     read = [note for note in findings.logs.notes if not note.startswith(("relations", "portrait"))]
-    blocks: list[Block] = [Bullets(lines=[*steps, *findings.sessions.notes, *read])]
+    blocks: list[Block] = [Bullets(lines=[*steps, *findings.sessions.notes])]
+    blocks += reading_notes(read)
     if evidence and evidence.checks:
         blocks.append(_checks(evidence))
     if evidence and evidence.trials:

@@ -1,0 +1,33 @@
+"""A folder's record of the files that we wrote in it."""
+
+from hashlib import file_digest
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from msdmt.files import aside
+from msdmt.outputs.owner import Recorded
+
+RECORD = ".msdmt-outputs.json"
+
+
+class Entry(BaseModel):
+    digests: list[str]
+    """Of its content. While it is being replaced, both the old and the new count."""
+    games: list[Recorded]
+
+
+class Record(BaseModel):
+    format_version: int = 1
+    files: dict[str, Entry] = {}
+    """By path, relative to the folder."""
+
+    def save(self, folder: Path) -> None:
+        files = dict(sorted(self.files.items()))
+        with aside(folder / RECORD) as draft:
+            draft.write_text(Record(files=files).model_dump_json(indent=1), encoding="utf-8")
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
