@@ -32,4 +32,4 @@ def test_a_night_keeps_the_scores_of_its_table_once(msdmt, shared_site, small_ga
     table = pl.read_csv(tmp_path / "results.csv").filter(method="portrait", metric="auc")
     assert night.mean("portrait", "auc") == pytest.approx(table["mean"].item())
     assert night.finished.timestamp() > small_game.stat().st_mtime
-    assert not list(tmp_path.glob(".*"))
+    assert [path.name for path in tmp_path.glob(".*")] == [".msdmt-outputs.json"]
