@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
 
 from msdmt.settings import Settings, parse, read_yaml
 
@@ -22,6 +29,11 @@ Texts = Annotated[list[str], BeforeValidator(_texts)]
 Days = Annotated[int, Field(ge=1, le=3660)]
 Check = Literal["gaps", "repeats", "amounts", "currencies", "ids", "leaks"]
 _TABLES = ("events", "payments", "portrait", "aliases")
+_ROLES = (
+    *("player", "source", "target", "group", "alias", "time", "day", "amount", "quantity", "count"),
+    *("weight", "end", "left", "event", "session", "character", "currency", "id"),
+)
+_ADDRESS = re.compile(r"(?i)^\s*[a-z][\w+.:-]+://|^[^/\\:]+:[^/\\]+@|(^|[\s;?&])(password|pwd)=")
 
 
 class Windows(Settings):
@@ -36,14 +48,18 @@ class Windows(Settings):
 
 
 class Table(Settings):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
     path: str
-    """A file, folder or glob of CSV, Parquet or JSON Lines, gzipped or not."""
+    """A file, folder or glob of CSV, JSON, Parquet, Avro or Excel files, packed or not."""
     where: dict[str, Texts] = Field(default_factory=dict)
     """Keep the rows in which each of these columns has one of the given values."""
     exclude: dict[str, Texts] = Field(default_factory=dict)
     """Leave out the rows in which any of these columns has one of the given values."""
+    defaults: dict[str, str] = Field(default_factory=dict)
+    """What an empty cell of each of these columns holds. Files may lack such a column."""
     time_format: str | None = None
-    """A strftime pattern, epoch_s, epoch_ms, epoch_us, epoch_ns or excel. Default: detected."""
+    """A strftime pattern, epoch_s, _ms, _us, _ns or _local, or excel. Default: detected."""
     encoding: str | None = None
     """Of text files, such as cp1252. Default: detected."""
     decimal: Literal[".", ","] | None = None
@@ -53,10 +69,47 @@ class Table(Settings):
     accept: list[Check] = Field(default_factory=list)
     """Checks of the audit to skip, because what they find in this table really happened."""
 
+    @property
+    def roles(self) -> dict[str, str]:
+        """The column that plays each part, with those that a row cannot do without first."""
+        roles = {role: name for role in _ROLES if (name := getattr(self, role, None))}
+        return roles | {f"modifier{n}": m for n, m in enumerate(getattr(self, "modifiers", ()))}
+
+    @property
+    def used(self) -> list[str]:
+        """The columns that are read for something other than features."""
+        total = getattr(self, "total", None)
+        return [*self.roles.values(), *filter(None, [total]), *self.where, *self.exclude]
+
+    @property
+    def names(self) -> list[str]:
+        """Every column that the table names."""
+        return [
+            *self.used,
+            *(getattr(self, "columns", None) or ()),
+            *getattr(self, "categories", ()),
+        ]
+
+    @model_validator(mode="after")
+    def _defaults_are_named(self) -> Self:
+        for name in self.defaults.keys() - {*self.roles.values(), getattr(self, "total", None)}:
+            raise ValueError(f"`defaults` has {name!r}, which is not one of the table's columns.")
+        return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _local(cls, values: Any) -> Any:
+        path = values.get("path") if isinstance(values, dict) else values
+        if isinstance(path, str) and _ADDRESS.search(path):  # never shown: it may hold a password
+            raise ValueError(
+                "`path` takes files on this machine, not a URL. Export the table first."
+            )
+        return values
+
     @field_validator("time_format")
     @classmethod
     def _known_format(cls, name: str | None) -> str | None:
-        names = ("epoch_s", "epoch_ms", "epoch_us", "epoch_ns", "excel")
+        names = ("epoch_s", "epoch_ms", "epoch_us", "epoch_ns", "epoch_local", "excel")
         if name is not None and "%" not in name and name not in names:
             raise ValueError(f'use a pattern like "%d/%m/%Y %H:%M", or {", ".join(names)}.')
         return name
@@ -100,6 +153,8 @@ class Payments(Table):
     amount: str
     """Negative for a refund."""
     quantity: str | None = None
+    total: str | None = None
+    """A column that, where it is filled, stands in place of `amount` times `quantity`."""
     scale: PositiveFloat = 1.0
     """Multiplies every amount: 0.01 for cents, 0.000001 for micros."""
     currency: str | None = None
@@ -177,6 +232,8 @@ def _require_date(column: str | None, fixed: bool, key: str) -> None:
 
 
 class Game(Settings):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
     format_version: Literal[1] = 1
     name: str = "game"
     """Default: the file's name, or its folder's if the file is game.yaml."""

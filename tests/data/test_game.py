@@ -44,11 +44,32 @@ def test_day_start_is_a_time_of_day_even_unquoted(tmp_path, written):
         ("portrait: {path: f, player: a, day: d, time_format: DD/MM}", "epoch_s"),
         ("portrait: {path: f, player: a, day: d, encoding: ebdic}", "unknown encoding"),
         ("payments: {path: f, player: a, time: t, amount: x, rates: {USD: 1}}", "`currency`"),
+        ("portrait: {path: f, player: a, day: d, defaults: {b: 1}}", "`defaults` has 'b'"),
     ],
 )
 def test_mistakes_are_explained(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         load(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "s3://key:hunter2@bucket/events",
+        "postgresql+psycopg://user:hunter2@db/game",
+        "jdbc:mysql://db/game?password=hunter2",
+        "host=db password=hunter2",
+        "user:hunter2@db/game",
+    ],
+)
+def test_a_url_is_refused_and_never_shown(tmp_path, path):
+    for table in (f'{{path: "{path}", player: a, day: d}}', f'"{path}"'):
+        with pytest.raises(InputError, match=r"portrait: `path`.*not a URL") as refusal:
+            load(tmp_path, f"portrait: {table}")
+        assert "hunter2" not in str(refusal.value)
+    with pytest.raises(ValueError, match="not a URL") as refusal:
+        Game(events={"path": path})
+    assert "hunter2" not in str(refusal.value)
 
 
 def test_check_files_names_the_missing_file_or_column(tmp_path):

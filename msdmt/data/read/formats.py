@@ -1,85 +1,153 @@
-"""Finding a table's files, and opening one as whatever format it holds."""
+"""Finding a table's files, and opening one as whatever its first bytes say that it is."""
 
-import csv
+import bz2
 import glob
 import gzip
-import shutil
+import json
+import lzma
+import sys
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BufferedReader, BytesIO
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import Any
+from zipfile import BadZipFile, ZipFile
 
+import duckdb
+import fastavro
+import fastexcel
 import polars as pl
 
 from msdmt.data.read.nested import nested_source
-from msdmt.data.read.source import Source, fold
-from msdmt.data.read.text import text_source
-from msdmt.data.read.values import BadValue
+from msdmt.data.read.source import Request, Source
+from msdmt.data.read.text import blocks, text_source, words
+from msdmt.data.read.values import BadValue, decoded
 from msdmt.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+FREE_BYTES, MOST_RATIO = 100 << 20, 200
+_PACKED: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip, b"(\xb5/": zstd, b"BZh": bz2, b"\xfd7z": lzma}
+_VERSIONED = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
+_STALE = "table, whose files also hold deleted rows. Export its current version as Parquet."
+_MALFORMED = (pl.exceptions.PolarsError, duckdb.Error, fastexcel.FastExcelError, BadZipFile)
+_UNPACKING = (zlib.error, lzma.LZMAError, zstd.ZstdError, EOFError, OSError, RuntimeError)
 
 
 def find(pattern: str) -> list[Path]:
     """The files that a path or glob names. A folder names its files, bar those like _SUCCESS."""
-    files = []
+    found = set()
     for path in map(Path, glob.glob(pattern, recursive=True)):  # noqa: PTH207
-        inside = path.rglob("*") if path.is_dir() else ()
-        files += [p for p in inside if not any(s[0] in "._" for s in p.relative_to(path).parts)]
-        files.append(path)
-    return sorted({file for file in files if file.is_file()})
+        found |= {path, *(each for each in path.rglob("*") if _is_data(each.relative_to(path)))}
+    for folder in {folder for path in found for folder in path.parents}:
+        for kind in (kind for sign, kind in _VERSIONED.items() if any(folder.glob(sign))):
+            raise InputError(f"{folder} holds a {kind} {_STALE}")
+    return sorted(filter(Path.is_file, found))
+
+
+def _is_data(path: Path) -> bool:
+    return not any(part.startswith((".", "_", "~$")) for part in path.parts)
 
 
 @contextmanager
-def open_source(
-    path: Path, names: Sequence[str], encoding: str | None, peek: bool = False
-) -> Iterator[Source | None]:
-    """The file's rows, or None if it is empty. With `peek`, enough of them to see the columns."""
+def blaming(name: object) -> Iterator[None]:
+    """Turn what goes wrong in reading a file into a message that names it."""
     try:
-        with ExitStack() as stack:
-            source = _source(path, stack, names, encoding, peek)
-            if source:  # folders named like day=2021-03-01 are columns
-                pairs = (part.split("=", 1) for part in path.parent.parts if "=" in part)
-                for key, value in pairs:
-                    if fold(key) in map(fold, names):
-                        source.columns.setdefault(key, pl.repeat(value, pl.len()))
-            yield source
+        yield
+    except InputError:
+        raise
     except BadValue as error:
-        raise InputError(f"{path}: {error}") from None
-    except UnicodeError as error:
-        raise InputError(f"{path} cannot be decoded ({error}). Set `encoding`.") from None
-    except (pl.exceptions.PolarsError, csv.Error, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{name}: {error}") from None
+    except (ValueError, *_MALFORMED, *_UNPACKING) as error:
         cause = str(error).split("\n")[0][:200]
-        raise InputError(
-            f"{path} is cut short or malformed ({cause}). Check its quotes and its end, "
-            "or export it again."
-        ) from None
-    except PermissionError as error:
-        raise InputError(f"Cannot read {error.filename}. Check its permissions.") from None
+        problem = f"is cut short or malformed ({cause}). Export it again."
+        if isinstance(error, RecursionError) or "DepthLimit" in cause:
+            problem = "is nested too deeply. Export flatter rows."
+        elif isinstance(error, UnicodeError) or "utf8" in cause.lower().replace("-", ""):
+            problem = f"cannot be decoded ({cause}). Set `encoding`."
+        elif isinstance(error, OSError) and error.errno:
+            problem = f"cannot be read: {error.strerror}."
+        raise InputError(f"{name} {problem}") from None
 
 
-def _open(path: Path) -> IO[bytes]:
-    with path.open("rb") as stream:
-        zipped = stream.read(2) == b"\x1f\x8b"
-    return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]
+def sources(file: Path, request: Request) -> Iterator[tuple[str, Source]]:
+    """The name and rows of a file, or of each of its members or sheets that is not empty."""
+    room = FREE_BYTES + MOST_RATIO * file.stat().st_size
+
+    def spend(size: int) -> None:
+        nonlocal room
+        if (room := room - size) < 0:
+            raise BadValue(f"it unpacks to over {MOST_RATIO} times its size. Unpack it yourself.")
+
+    def saved(chunks: Iterable[bytes], copy: Path) -> Path:
+        with copy.open("wb") as out:
+            for chunk in chunks:
+                spend(out.write(chunk))
+        return copy
+
+    def opened(stream: Any, name: str) -> Iterator[tuple[str, Source]]:
+        with blaming(name), TemporaryDirectory(prefix="msdmt-") as scratch:
+            magic, path, copy = stream.peek(4)[:4], file, Path(scratch, "copy")
+            if module := _PACKED.get(magic[:3]):
+                yield from opened(module.open(stream), name)
+                return
+            if magic == b"Obj\x01":
+                path = saved(islice(_avro_lines(stream), 1000 if request.peek else None), copy)
+            elif request.peek and magic not in (b"PAR1", b"PK\x03\x04"):
+                path = saved(islice(blocks(stream), 1), copy)
+            elif stream is not whole:
+                path = saved(blocks(stream), copy)
+            if magic == b"PK\x03\x04":
+                with ZipFile(path) as archive:
+                    yield from members(archive, name)
+            elif magic == b"PAR1":
+                rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+                yield name, nested_source(rows, request.table.names)
+            elif source := text_source(path, Path(scratch), request):
+                yield name, source
+
+    def members(archive: ZipFile, name: str) -> Iterator[tuple[str, Source]]:
+        if any("_delta_log/" in member for member in archive.namelist()):
+            raise BadValue(f"this is a Delta {_STALE}")
+        if "[Content_Types].xml" not in archive.namelist():
+            for member in sorted(each for each in archive.namelist() if _is_data(Path(each))):
+                yield from opened(archive.open(member), f"{name}/{member}")
+        elif not request.peek:
+            spend(sum(member.file_size for member in archive.infolist()))
+            for sheet, text in _sheets(str(archive.filename), request):
+                yield from opened(BufferedReader(BytesIO(text)), f"{name}/{sheet}")
+
+    with blaming(file), file.open("rb") as whole:
+        yield from opened(whole, str(file))
 
 
-def _source(
-    path: Path, stack: ExitStack, names: Sequence[str], encoding: str | None, peek: bool
-) -> Source | None:
-    stream = stack.enter_context(_open(path))
-    magic = stream.read(4)
-    stream.seek(0)
-    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        raise BadValue("this is a workbook or a zip archive. Save it as CSV, or unpack it.")
-    if magic != b"PAR1":
-        return text_source(stream, _scratch(stack), names, encoding, peek)
-    if isinstance(stream, gzip.GzipFile):
-        path = _scratch(stack)
-        with path.open("wb") as out:
-            shutil.copyfileobj(stream, out)
-    return nested_source(pl.scan_parquet(path, glob=False, hive_partitioning=False), names)
+def _avro_lines(stream: Any) -> Iterator[bytes]:
+    def spelled(value: object) -> str:
+        return decoded(pl.Series([value]))[0] if isinstance(value, bytes) else str(value)
+
+    return (json.dumps(row, default=spelled).encode() + b"\n" for row in fastavro.reader(stream))
 
 
-def _scratch(stack: ExitStack) -> Path:
-    return Path(stack.enter_context(TemporaryDirectory(prefix="msdmt-")), "plain")
+def _sheets(path: str, request: Request) -> list[tuple[str, bytes]]:
+    """As CSV, each sheet that shows most of the named columns or, if none does, every sheet."""
+    book, wanted = fastexcel.read_excel(Path(path).read_bytes()), words(*request.table.names)
+    cell, number = pl.all(), pl.all().cast(pl.Float64, strict=False)
+    # Long ids that floats hold exactly were stored as floats. Spelled so, they are refused.
+    long, exact = number.abs() >= 2**53, number.cast(pl.Int128, strict=False).cast(pl.String)
+    cell = (
+        pl.when(long & (~long | (exact == cell)).all()).then(number.cast(pl.String)).otherwise(cell)
+    )
+    dates = cell.str.strip_suffix(" 00:00:00")
+    cell = pl.when(dates.str.contains(r"\d:\d").any()).then(cell).otherwise(dates)
+    sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
+    texts = [(s.name, s.to_polars().select(cell).write_csv(include_header=False)) for s in sheets]
+    tables = [each for each in texts if 2 * len(wanted & words(each[1][:100_000])) > len(wanted)]
+    return [
+        (name, text.encode(request.table.encoding or "utf-8")) for name, text in tables or texts
+    ]

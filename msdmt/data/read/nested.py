@@ -1,41 +1,71 @@
 """Dotted names for nested fields: `properties.time`, or a key in GA4's `event_params`."""
 
-from collections.abc import Iterator, Sequence
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from msdmt.data.read.source import Source, fold
+from msdmt.data.read.source import Request, Source, fold
 
 _GA4_VALUES = ("string_value", "int_value", "float_value", "double_value")
+_SAMPLE, _DEEPEST = 1000, 16
+
+# Without this, Polars cannot open a Parquet file that has any column in a zone like +05:30.
+os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 
 
-def nested_source(rows: pl.LazyFrame, names: Sequence[str]) -> Source:
+def nested_source(rows: pl.LazyFrame, names: list[str], sparse: bool = False) -> Source:
     schema = rows.collect_schema()
     # Polars reads some names as patterns, so the user's never reach an expression.
-    safe = {name: f"c{number}" for number, name in enumerate(schema)}
-    columns = dict(leaf for n, kind in schema.items() for leaf in _leaves(n, pl.col(safe[n]), kind))
-    rows = rows.rename(safe)
-    for name in names:
-        columns |= _pick(name, columns, rows)
-    return Source(rows, columns)
+    rows = rows.rename({name: f"c{number}" for number, name in enumerate(schema)})
+    fields = (_leaves(name, pl.col(f"c{n}"), schema[name], names) for n, name in enumerate(schema))
+    return Source(rows, dict(leaf for field in fields for leaf in field), sparse=sparse)
 
 
-def schema_of(records: list[Any]) -> dict[str, Any]:
+def json_source(path: Path, request: Request) -> Source:
+    """Every value is read as text, so that types may vary and long ids keep their digits.
+
+    The first lines show how the named paths are spelled and nested. For a path that they lack,
+    the whole file gives one line for each way in which that path's keys occur.
+    """
+    lines, line = pl.scan_lines(path, name="line", glob=False), pl.col("line")
+
+    def source_of(*samples: pl.LazyFrame) -> Source:
+        texts = filter(str.strip, pl.concat(samples).collect()["line"])
+        # With `ignore_errors`, a value in an object's place has no fields. Bad lines still fail.
+        schema = _schema_of(list(map(json.loads, texts)), 0) or {"": pl.String}
+        rows = pl.scan_ndjson(path, schema=schema, ignore_errors=True)
+        return nested_source(rows, request.table.names, sparse=True)
+
+    wanted = request.table.where.values() if request.others else ()
+    selected = [lines.filter(line.str.contains(rf':\s*"?{_any(each)}["}},]')) for each in wanted]
+    source = source_of(*(samples := [each.head(_SAMPLE) for each in (lines, *selected)]))
+    rare = [n.split(".") for n in request.table.names if fold(n) not in map(fold, source.columns)]
+    shape = line.str.extract_all(rf'[{{}}]|[".]{_any(key for keys in rare for key in keys)}\b"?')
+    hits = lines.filter(line.str.contains(rf'[".]{_any(keys[-1] for keys in rare)}"'))
+    return source_of(*samples, hits.unique(shape.list.join(""))) if rare else source
+
+
+def _any(texts: Iterable[str]) -> str:
+    spellings = {each for text in texts for each in (text, json.dumps(text)[1:-1])}
+    return f"(?i:{'|'.join(map(pl.escape_regex, sorted(spellings)))})"
+
+
+def _schema_of(records: list[Any], depth: int) -> dict[str, Any]:
     """The nesting that these JSON objects show, with text at every leaf."""
-    values: dict[str, list[Any]] = {}
+    found: dict[str, list[Any]] = {}
     for record in records:
         for key, value in record.items() if isinstance(record, dict) else ():
-            if value is not None:
-                values.setdefault(key, []).append(value)
-            elif key not in values:
-                values[key] = []
-    return {key: _type_of(found) for key, found in values.items()}
+            found.setdefault(key, []).append(value)
+    return {key: _type_of(values, depth) for key, values in found.items()}
 
 
-def _type_of(values: list[Any]) -> Any:
-    if any(values) and all(isinstance(value, dict) for value in values):
-        return pl.Struct(schema_of(values))
+def _type_of(values: list[Any], depth: int) -> Any:
+    if depth < _DEEPEST and (fields := _schema_of(values, depth + 1)):
+        return pl.Struct(fields)
     items = [item for value in values if isinstance(value, list) for item in value]
     if items and all(isinstance(item, dict) and item.keys() >= {"key", "value"} for item in items):
         typed = any(isinstance(item["value"], dict) for item in items)
@@ -44,25 +74,18 @@ def _type_of(values: list[Any]) -> Any:
     return pl.String
 
 
-def _leaves(name: str, column: pl.Expr, kind: Any) -> Iterator[tuple[str, pl.Expr]]:
-    if not isinstance(kind, pl.Struct):
-        yield name, column
+def _leaves(name: str, column: pl.Expr, kind: Any, names: list[str]) -> Iterator[tuple[str, Any]]:
+    """Each field of a column, and those of `names` that are keys in a list of keys and values."""
+    if isinstance(kind, pl.Struct):
+        safe = column.struct.rename_fields([f"f{number}" for number in range(len(kind.fields))])
+        for n, inner in enumerate(kind.fields):
+            yield from _leaves(f"{name}.{inner.name}", safe.struct[f"f{n}"], inner.dtype, names)
         return
-    safe = column.struct.rename_fields([f"f{number}" for number in range(len(kind.fields))])
-    for number, inner in enumerate(kind.fields):
-        yield from _leaves(f"{name}.{inner.name}", safe.struct.field(f"f{number}"), inner.dtype)
-
-
-def _pick(name: str, columns: dict[str, pl.Expr], rows: pl.LazyFrame) -> dict[str, pl.Expr]:
-    """`name` as a column, if it names a key in a list of keys and values."""
-    for parent, column in columns.items():
-        if not fold(name).startswith(fold(parent) + "."):
-            continue
-        kind = rows.select(column).collect_schema().dtypes()[0]
-        item = kind.inner if isinstance(kind, pl.List) else None
-        if isinstance(item, pl.Struct) and item.to_schema().keys() >= {"key", "value"}:
-            keyed = pl.element().struct.field("key") == name[len(parent) + 1 :]
-            value = column.list.filter(keyed).list.first().struct.field("value")
-            forms = _leaves(name, value, item.to_schema()["value"])
-            return {name: pl.coalesce(form.cast(pl.String) for _, form in forms)}
-    return {}
+    offset = isinstance(kind, pl.Datetime) and ":" in (kind.time_zone or "")
+    yield name, column.dt.convert_time_zone("UTC") if offset else column
+    item = dict(kind.inner) if isinstance(kind, pl.List) and kind.inner == pl.Struct else {}  # type: ignore[call-overload]
+    for each in names if item.keys() >= {"key", "value"} else ():
+        if fold(each).startswith(fold(name) + "."):
+            keyed = column.list.filter(pl.element().struct["key"] == each[len(name) + 1 :])
+            forms = _leaves(each, keyed.list.first().struct["value"], item["value"], [])
+            yield each, pl.coalesce(form.cast(pl.String) for _, form in forms)

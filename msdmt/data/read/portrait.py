@@ -37,9 +37,8 @@ class PortraitReader:
         """The features are the columns of the earliest day's files: later ones cannot add any."""
         earliest, names = date.max, dict[str, str]()
         for rows, raw in self.reader.batches(others=self.table.columns is None):
-            semicolons = self.reader.semicolons
             try:
-                decimal = self.table.decimal or values.decimal_mark(raw.values(), semicolons)
+                decimal = self.reader.decimal.of(raw.values())
                 made = {
                     name: feature
                     for title, column in raw.items()

@@ -1,23 +1,31 @@
 """An open file, whatever its format: its rows, and its columns by name."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from unicodedata import normalize
 
 import polars as pl
 
+from msdmt.data.game import Table
+
+
+@dataclass(frozen=True)
+class Request:
+    table: Table
+    others: bool = False
+    """Whether the columns that the table does not name are wanted too."""
+    peek: bool = False
+    """Whether only the column names are, and only where a file's start shows them."""
+
 
 @dataclass
 class Source:
     rows: pl.LazyFrame
     columns: dict[str, pl.Expr]
-    """Every column and nested field, by the name that the file gives it."""
     checks: dict[str, pl.Expr] = field(default_factory=dict)
     """Only CSV has them: which rows repeat the `header`, and the spare cell of `ragged` ones."""
+    notes: list[str] = field(default_factory=list)
     semicolons: bool = False
-    guess: str | None = None
-    """The encoding, where it is not Unicode and so could only be guessed."""
     sparse: bool = False
     """Whether a field that no row has is simply empty, as in JSON."""
 
@@ -26,9 +34,3 @@ class Source:
 def fold(name: str) -> str:
     """A column's name without the letter case and spacing that exports vary."""
     return " ".join(normalize("NFC", name).casefold().split())
-
-
-def all_of(tests: Iterable[pl.Expr]) -> pl.Expr:
-    """Whether every test is true. Later ones are spared where the first is false throughout."""
-    first, *rest = [*tests, pl.lit(True)]
-    return pl.when(first).then(pl.all_horizontal(True, *rest)).fill_null(False)

@@ -1,9 +1,11 @@
 """One table of game.yaml, over all its files, as batches of typed and filtered rows."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from datetime import date
 from difflib import get_close_matches
 from functools import partial
+from pathlib import Path
 from threading import Lock
 from typing import SupportsInt
 
@@ -11,9 +13,9 @@ import polars as pl
 
 from msdmt.data.game import Game, Table
 from msdmt.data.read import values
-from msdmt.data.read.formats import find, open_source
-from msdmt.data.read.source import Source, all_of, fold
-from msdmt.data.read.times import Clock
+from msdmt.data.read.formats import blaming, find, sources
+from msdmt.data.read.source import Request, Source, fold
+from msdmt.data.read.times import NO_EPOCH, Clock
 from msdmt.data.read.values import BadValue
 from msdmt.errors import InputError
 
@@ -22,33 +24,23 @@ BATCH_CELLS = 2_000_000
 _IDS = ("player", "source", "target", "group", "alias")
 _NUMBERS = ("amount", "quantity", "weight", "count")
 _REQUIRED = (*_IDS, "time", "day", "amount", "quantity", "count")
-_ROLES = (*_REQUIRED, "weight", "end", "left", "event", "session", "character", "currency", "id")
 
 
 class Reader:
     """Iterating yields frames whose columns are named by role, and counts what is left out."""
 
     def __init__(self, game: Game, key: str) -> None:
-        self.key = key
+        self.key, self.rows = key, 0
         self.table: Table = game.tables[key]
-        self.files = find(self.table.path)
+        self.roles, self.files = self.table.roles, find(self.table.path)
         if not self.files:
             raise InputError(f"{key}: no file matches {self.table.path}. Check `{key}.path`.")
-        self.roles = {r: name for r in _ROLES if (name := getattr(self.table, r, None))}
-        for number, name in enumerate(getattr(self.table, "modifiers", ())):
-            self.roles[f"modifier{number}"] = name
-        self._features = getattr(self.table, "columns", None) or []
-        self._used = [*self.roles.values(), *self.table.where, *self.table.exclude]
-        self.names = [*self._used, *self._features, *getattr(self.table, "categories", ())]
-        self.rows = 0
         self.tally: Counter[str] = Counter()
         """How many rows something happened to, by the words that say what."""
-        self.path, self.semicolons = self.files[0], False
-        """The file being read, and whether it is CSV as regions with decimal commas save it."""
-        self.parts: list[str] = []
-        """The names of the files opened so far. The last is the one being read."""
-        self._signs: set[str] = set()
-        self._counting = Lock()
+        self.path, self.parts = self.files[0], list[str]()
+        """The file being read, and the files, archive members or sheets opened so far."""
+        self.decimal = values.DecimalMark(self.table.decimal)
+        self._signs, self._years, self._counting = set[str](), dict[str, int](), Lock()
         self._clocks = {
             role: Clock(game, self.table.time_format, partial(self._whole_column, name))
             for role, name in self.roles.items()
@@ -60,96 +52,101 @@ class Reader:
             self.tally[what] += int(rows)
 
     def check(self) -> None:
+        for _ in self._sources(Request(self.table, peek=True)):
+            pass
+
+    def _sources(self, request: Request) -> Iterator[tuple[Path, str, Source, dict[str, pl.Expr]]]:
+        """Each file or member, with those of the named columns that it has."""
         for path in self.files:
-            with open_source(path, self.names, self.table.encoding, peek=True) as source:
-                if source:
-                    found = {name: self.locate(source, name) for name in self.names}
-                    # The first lines of JSON need not show a rare field, but `events` has few.
-                    for name in (self.roles.get(role) for role in ("player", "time")):
-                        if self.key == "events" and name and found[name] is None:
-                            raise BadValue(self._no_column(name, list(source.columns)))
+            for part, source in sources(path, request):
+                folders = (
+                    folder.split("=", 1) for folder in Path(part).parts[:-1] if "=" in folder
+                )
+                for key, value in folders:  # like day=2021-03-01
+                    if fold(key) in map(fold, self.table.names):
+                        source.columns.setdefault(key, pl.repeat(value, pl.len()))
+                with blaming(part):
+                    found = self._locate(source, request.peek)
+                yield path, part, source, found
 
-    def locate(self, source: Source, name: str) -> pl.Expr | None:
-        """The named column. It is None only where a JSON file has no such field."""
-        columns = source.columns
-        same = [each for each in columns if fold(each) == fold(name)]
-        if f"{name} " in same or (len(same) > 1 and name not in same):
-            raise BadValue(f"several columns are named {name!r}. Rename all but one.")
-        if same:
-            return columns[name if name in same else same[0]]
-        if source.sparse:
-            return None
-        raise BadValue(self._no_column(name, list(columns)))
+    def _locate(self, source: Source, peek: bool) -> dict[str, pl.Expr]:
+        # The first lines of JSON need not show a rare field, but `events` has few.
+        sure = [self.roles["player"], self.roles["time"]] if peek and self.key == "events" else []
+        found = {}
+        for name in self.table.names:
+            same = [each for each in source.columns if fold(each) == fold(name)]
+            if f"{name} " in same or (len(same) > 1 and name not in same):
+                raise BadValue(f"several columns are named {name!r}. Rename all but one.")
+            if same:
+                found[name] = source.columns[name if name in same else same[0]]
+            elif (name in sure or not source.sparse) and name not in self.table.defaults:
+                raise BadValue(self._no_column(name, list(source.columns)))
+        return found
 
-    def _no_column(self, name: str, found: Sequence[str]) -> str:
-        close = get_close_matches(name, found, n=1)
-        hint = f"Did you mean {close[0]!r}?" if close else "Name one of its columns:"
-        listed = "" if close else f" {', '.join(found[:40])[:600]}."
-        return f"there is no column {name!r}, which `{self.key}` names. {hint}{listed}"
+    def _no_column(self, name: str, found: list[str]) -> str:
+        hint = f"Name one of its columns: {', '.join(found[:40])[:600]}."
+        for close in get_close_matches(name, found, n=1):
+            hint = f"Did you mean {close!r}?"
+        return f"there is no column {name!r}, which `{self.key}` names. {hint}"
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return (typed for typed, _ in self.batches())
 
     def batches(self, others: bool = False) -> Iterator[tuple[pl.DataFrame, dict[str, pl.Series]]]:
         """Typed rows and, if asked for, the same rows' other columns as the file has them."""
-        unseen, fields = set(self.names), dict[str, pl.Expr]()
-        for path in self.files:
-            with open_source(path, self.names, self.table.encoding) as source:
-                if source is None:
-                    continue
-                self.parts.append(str(path))
-                found = {name: self.locate(source, name) for name in self.names}
-                unseen -= {name for name, column in found.items() if column is not None}
-                fields |= source.columns
-                used = set(map(fold, self._used))
-                rest = {n: c for n, c in source.columns.items() if others and fold(n) not in used}
-                for raw in self._raw(source, found | rest):
-                    if source.guess:
-                        how = f"are read as {source.guess} text (if wrongly, set `encoding`)"
-                        self.count(how, len(raw[self.names[0]]))
-                    self.path, self.semicolons = path, source.semicolons
-                    typed, kept = self._typed(raw, source.semicolons)
+        table, fields = self.table, dict[str, pl.Expr]()
+        absent = dict.fromkeys(table.names, pl.repeat(None, pl.len(), dtype=pl.String))
+        used = set(map(fold, table.used))
+        for self.path, part, source, found in self._sources(Request(table, others)):  # noqa: B020
+            self.parts.append(part)
+            self.decimal.semicolons, fields = source.semicolons, fields | source.columns | found
+            rest = {n: c for n, c in source.columns.items() if others and fold(n) not in used}
+            with blaming(part):
+                for raw in self._raw(source, absent | found | rest):
+                    typed, kept = self._typed(raw)
+                    names = getattr(table, "columns", None) or rest
                     if len(typed):
-                        untyped = {name: raw[name] for name in self._features or rest}
-                        if not kept.all():
-                            untyped = {name: each.filter(kept) for name, each in untyped.items()}
-                        yield typed, untyped
-        if fields and unseen:
-            raise InputError(f"{path}: {self._no_column(min(unseen), list(fields))}")
+                        yield typed, {name: raw[name].filter(kept) for name in names}
+        for name in sorted(absent.keys() - fields - table.defaults.keys()) if fields else ():
+            raise InputError(f"{self.path}: {self._no_column(name, list(fields))}")
+        for name in (n for n, year in self._years.items() if year < 1973 and not table.time_format):
+            raise InputError(f"{self.path}: column {name!r} holds no time since 1973. {NO_EPOCH}")
 
     def _raw(
-        self, source: Source, columns: Mapping[str, pl.Expr | None]
+        self, source: Source, columns: Mapping[str, pl.Expr]
     ) -> Iterator[dict[str, pl.Series]]:
         """The file in batches of the rows that `where` and `exclude` select."""
-        empty = pl.repeat(None, pl.len(), dtype=pl.String)
-        picks = [(empty if c is None else c).alias(str(n)) for n, c in enumerate(columns.values())]
-        for batch in _in_batches(source.rows.select(*picks, **source.checks), len(picks)):
+        place = {name: str(number) for number, name in enumerate(columns)}
+        picks = {place[name]: column for name, column in columns.items()}
+        for batch in _in_batches(source.rows.select(**picks, **source.checks), len(picks)):
             self.rows += (rows := len(batch))
+            for note in source.notes:
+                self.count(note, rows)
             if source.checks:
-                if len(spare := batch["ragged"].drop_nulls()):
+                for spare in batch["ragged"].filter(batch["ragged"] != "").head(1):
                     raise BadValue(
-                        f"a row has more cells than the header, such as {spare[0][:60]!r}. "
+                        f"a row has more cells than the header, such as {spare[:60]!r}. "
                         "Put quotes around values that hold the separator."
                     )
-                cells = map(pl.nth, range(len(picks)))
-                blank = all_of(cell.str.strip_chars().fill_null("") == "" for cell in cells)
-                batch = batch.filter(~blank & ~pl.col("header"))
+                blank = pl.all_horizontal(pl.col(picks).fill_null("").is_in(["", " "]))
+                batch = batch.remove(blank | pl.col("header"))
                 self.count("are blank or repeat the header", rows - len(batch))
-            position = {name: number for number, name in enumerate(columns)}
             for rules, wanted in ((self.table.where, True), (self.table.exclude, False)):
                 for name, options in rules.items():
-                    hit = _is_one_of(batch.to_series(position[name]), options)
+                    keep = values.is_one_of(batch[place[name]], options) == wanted
                     why = "do not match `where`" if wanted else "match `exclude`"
-                    self.count(f"{why} and are left out", int((hit != wanted).sum()))
-                    batch = batch.filter(hit == wanted)
-            yield {
-                name: batch.to_series(number).alias(repr(name)) for name, number in position.items()
-            }
+                    self.count(f"{why} and are left out", (~keep).sum())
+                    batch = batch.filter(keep)
+            yield {name: batch[number].alias(repr(name)) for name, number in place.items()}
 
-    def _typed(self, raw: dict[str, pl.Series], semicolons: bool) -> tuple[pl.DataFrame, pl.Series]:
+    def _typed(self, raw: dict[str, pl.Series]) -> tuple[pl.DataFrame, pl.Series]:
         columns = {role: raw[name] for role, name in self.roles.items()}
-        amounts = [column for role, column in columns.items() if role in _NUMBERS]
-        decimal = self.table.decimal or values.decimal_mark(amounts, semicolons)
+        if name := getattr(self.table, "total", None):
+            total = values.present(raw[name])
+            for role, given in (("amount", total), ("quantity", total.str.replace("(?s).+", "1"))):
+                if role in columns:
+                    columns[role] = values.present(columns[role]).zip_with(total.is_null(), given)
+        decimal = self.decimal.of(column for role, column in columns.items() if role in _NUMBERS)
         kept = pl.repeat(True, len(next(iter(columns.values()))), eager=True)
         for role in columns:
             columns[role] = self._read(role, columns[role], decimal)
@@ -162,12 +159,18 @@ class Reader:
         return pl.DataFrame(columns), kept
 
     def _read(self, role: str, column: pl.Series, decimal: str) -> pl.Series:
-        if role == "day":
-            return self._clocks[role].days(column)
-        if role in self._clocks:
-            return self._clocks[role].instants(column)
-        if role == "amount" and "currency" not in self.roles:
-            self._signs |= values.currency_signs(column)
+        name = self.roles[role]
+        if default := self.table.defaults.get(name):
+            column = values.present(column)
+            self.count(f"have no {role} and take {default!r}", column.null_count())
+            column = column.fill_null(default)
+        if clock := self._clocks.get(role):
+            read = clock.days(column) if role == "day" else clock.instants(column)
+            if isinstance(latest := read.max(), date):
+                self._years[name] = max(self._years.get(name, 0), latest.year)
+            return read
+        if role == "amount" and "currency" not in self.roles and column.dtype == pl.String:
+            self._signs |= set(column.unique().str.extract(r"(\p{Sc})").drop_nulls())
             if len(self._signs) > 1:
                 raise BadValue(
                     f"column {column.name} mixes {' and '.join(sorted(self._signs))}. Name a "
@@ -180,22 +183,11 @@ class Reader:
         return values.coded(column, values.ids if role in _IDS else values.text)
 
     def _whole_column(self, name: str) -> Iterator[pl.Series]:
-        for path in self.files:
-            with open_source(path, self.names, self.table.encoding) as source:
-                if source and (column := self.locate(source, name)) is not None:
-                    for batch in _in_batches(source.rows.select(column), 1):
-                        yield batch.to_series().alias(repr(name))
+        for _, _, source, found in self._sources(Request(self.table)):
+            for batch in _in_batches(source.rows.select(found[name]), 1) if name in found else ():
+                yield batch.to_series().alias(repr(name))
 
 
 def _in_batches(rows: pl.LazyFrame, width: int) -> Iterator[pl.DataFrame]:
-    return iter(rows.collect_batches(chunk_size=BATCH_CELLS // max(width, 4)))
-
-
-def _is_one_of(column: pl.Series, options: list[str]) -> pl.Series:
-    def comparable(each: pl.Series) -> pl.Series:
-        clean = values.text(each).fill_null("")
-        return clean.replace(["True", "TRUE", "False", "FALSE"], ["true"] * 2 + ["false"] * 2)
-
-    distinct = column.unique()
-    hits = distinct.filter(comparable(distinct).is_in(comparable(pl.Series(options)).implode()))
-    return column.is_in(hits.implode(), nulls_equal=True)
+    for batch in rows.collect_batches(chunk_size=BATCH_CELLS // max(width, 4)):
+        yield batch.with_columns(values.decoded(c) for c in batch if c.dtype == pl.Binary)

@@ -1,121 +1,104 @@
-"""CSV and JSON Lines as people save them, copied as the plain UTF-8 that Polars can scan."""
+"""CSV and JSON as people save them, made into the plain UTF-8 that Polars can scan."""
 
-import codecs
 import csv
-import io
-import json
 import re
-import shutil
-from collections.abc import Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, AnyStr
 
+import chardet
+import duckdb
 import polars as pl
-from charset_normalizer import from_bytes
 
-from msdmt.data.read.nested import nested_source, schema_of
-from msdmt.data.read.source import Source, all_of, fold
+from msdmt.data.game import Table
+from msdmt.data.read.nested import json_source
+from msdmt.data.read.source import Request, Source, fold
 from msdmt.data.read.values import BadValue
 
 TITLE_LINES = 100
+_BLOCK = 1 << 18
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
+_ENCODINGS = [*_UNICODE, "cp1250", "cp1251", "cp1252", "gb18030", "big5hkscs", "cp932", "cp949"]
 # Python writes NaN, though JSON has none. A pattern that starts with plain text is found quickly.
-_NAN = re.compile(r'NaN(?:(?<=[^\\]":NaN)|(?<=[^\\]": NaN))\b')
-_BLOCK = 1 << 20
-_ENCODINGS = ["utf_16", "cp1252", "gb18030", "cp932", "cp949"]
+_without_nan = partial(re.compile(r'NaN(?:(?<=[^\\]":NaN)|(?<=[^\\]": NaN))\b').sub, "null")
+_SEPARATOR = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, comment = '')"
+_ONE_A_LINE = """COPY (SELECT translate(json, chr(10) || chr(13), '') FROM read_json_objects($1,
+    format = 'auto')) TO $2 (FORMAT csv, header false, quote '', escape '')"""
 
 
-def text_source(
-    stream: IO[bytes], copy: Path, names: Sequence[str], encoding: str | None, peek: bool
-) -> Source | None:
-    """Only bytes that cannot be UTF-8 are guessed at: a guess can take UTF-8 for Japanese."""
-    try:
-        return _decoded(stream, copy, names, encoding or "utf-8", peek)
-    except UnicodeDecodeError:
-        if encoding:
-            raise
-    guess = _encoding(stream)
-    source = _decoded(stream, copy, names, guess, peek)
-    if source and not guess.startswith("utf"):
-        source.guess = guess
+def blocks(stream: IO[AnyStr]) -> Iterator[AnyStr]:
+    while block := stream.read(_BLOCK):
+        yield block + stream.readline(16 * _BLOCK)
+
+
+def words(*lines: str) -> set[str]:
+    """What could be column names, whichever separator the lines use."""
+    return {fold(word) for line in lines for word in re.split(r'[,;\t|"\n]', line)} - {""}
+
+
+def text_source(path: Path, scratch: Path, request: Request) -> Source | None:
+    table, errors = request.table, "replace" if request.peek else "strict"
+    encoding = table.encoding or _encoding(path)
+    with path.open(encoding=encoding, errors=errors) as text:
+        head = text.read(_BLOCK).lstrip("\ufeff")
+        plain = encoding.startswith("utf-8") and text.newlines in (None, "\n", "\r\n")
+
+    def copied(fix: Callable[[str], str]) -> Path:
+        with path.open(encoding=encoding, errors=errors) as text, (scratch / "t").open("wb") as out:
+            out.writelines(fix(block.lstrip("\ufeff")).encode() for block in blocks(text))
+        return scratch / "t"
+
+    spread = re.match(r"\s*(\[\s*[\[\]{]|\{\s*\n)", head)  # a JSON array, or indented objects
+    if not head.strip() or (spread and request.peek):
+        return None
+    if spread:
+        _database().cursor().execute(_ONE_A_LINE, [str(copied(_without_nan)), f"{scratch}/lines"])
+        source = json_source(scratch / "lines", request)
+    elif head.lstrip().startswith("{"):
+        plain = plain and not _holds(path, b"NaN", "\ufeff".encode())
+        source = json_source(path if plain else copied(_without_nan), request)
+    else:
+        top, wanted = head.split("\n")[: TITLE_LINES + 1], words(*table.names)
+        header = max(top, key=lambda line: (len(wanted & words(line)), bool(line.strip())))
+        (scratch / "header").write_text(header + "\n", "utf-8")
+        [(mark,)] = _database().cursor().execute(_SEPARATOR, [f"{scratch}/header"]).fetchall()
+        if not plain or f"{mark} " in header:  # Polars sees no quote after a space
+            path = copied(lambda block: block.replace(f'{mark} "', f'{mark}"'))
+        cells = next(csv.reader([header[:100_000]], delimiter=mark, skipinitialspace=True), [])
+        source = _csv(path, top.index(header) + 1, [cell.strip() for cell in cells], mark, table)
+    if not table.encoding and encoding not in _UNICODE:
+        source.notes.append(f"are read as {encoding} text (if wrongly, set `encoding`)")
     return source
 
 
-def _encoding(stream: IO[bytes]) -> str:
-    """Going by the first block that is not UTF-8."""
-    stream.seek(0)
-    utf8 = codecs.getincrementaldecoder("utf-8")()
-    try:
-        while block := stream.read(_BLOCK):
-            utf8.decode(block)
-    except UnicodeDecodeError:
-        # To the line's end, so as not to split a character. UTF-16 is whole at any even length.
-        block += b"" if b"\0" in block else stream.readline(_BLOCK)
-        if best := from_bytes(block, threshold=1, cp_isolation=_ENCODINGS).best():
-            return best.encoding
-        raise BadValue(
-            "this is no CSV, JSON Lines or Parquet. If it is text, set `encoding`."
-        ) from None
-    return "utf-8"
+def _encoding(path: Path) -> str:
+    """chardet is shown the first words that are not ASCII, however far in: the rest misleads it."""
+    with path.open("rb") as stream:
+        found = islice((block for block in blocks(stream) if not block.isascii()), 16)
+        lines = (line for block in found for line in block.splitlines(True) if not line.isascii())
+        pieces = dict.fromkeys(re.split(rb"[\t-/:;]", b"".join(islice(lines, 1000))))
+    sample = b" ".join(word for word in pieces if not word.isascii())
+    if name := chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]:
+        return name
+    raise BadValue("this is no CSV, JSON, Parquet, Avro or xlsx. If it is text, set `encoding`.")
 
 
-def _decoded(
-    stream: IO[bytes], copy: Path, names: Sequence[str], encoding: str, peek: bool
-) -> Source | None:
-    stream.seek(0)
-    text = io.TextIOWrapper(stream, encoding)
-    try:
-        return _copied(text, copy, names, peek)
-    finally:
-        text.detach()  # or it would close the stream
+@cache
+def _database() -> Any:
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    return duckdb.connect(config={**offline, "threads": 1})
 
 
-def _copied(text: IO[str], copy: Path, names: Sequence[str], peek: bool) -> Source | None:
-    lines = (line.lstrip("\ufeff") for line in text)
-    head = list(islice((line for line in lines if line.strip()), 1))
-    if not head:
-        return None
-    if "".join(head[0].split())[:2] in ("[", "[{"):
-        raise BadValue("this is a JSON array. Export JSON Lines: one object on each line.")
-    head += islice(lines, TITLE_LINES)
-    rest = io.StringIO() if peek else text
-    if head[0].lstrip().startswith("{"):
-        blocks = iter(lambda: rest.read(_BLOCK) + rest.readline(), "")
-        with copy.open("w", encoding="utf-8") as out:
-            out.writelines(_NAN.sub("null", block) for block in chain(head, blocks))
-        return _json(copy, names)
-    start, separator = _header(head, names)
-    with copy.open("w", encoding="utf-8") as out:
-        if f"{separator} " in head[start]:  # Polars sees no quote after a space
-            rows = csv.reader(
-                chain(head[start + 1 :], rest), delimiter=separator, skipinitialspace=True
-            )
-            csv.writer(out, delimiter=separator, lineterminator="\n").writerows(rows)
-        else:
-            out.writelines(head[start + 1 :])
-            shutil.copyfileobj(rest, out, _BLOCK)
-    return _csv(copy, _cells(head[start], separator), separator)
+def _holds(path: Path, *signs: bytes) -> bool:
+    with path.open("rb") as stream:
+        return any(sign in block for block in blocks(stream) for sign in signs)
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
-
-
-def _header(lines: list[str], names: Sequence[str]) -> tuple[int, str]:
-    """The first line, and the separator, that show the most of the named columns."""
-    wanted, fits = set(map(fold, names)), []
-    for number, line in enumerate(lines):
-        for separator in ",;\t|":
-            cells = _cells(line[:100_000], separator)
-            fits.append((len(wanted & set(map(fold, cells))), -number, len(cells), separator))
-        if any(fit[0] == len(wanted) for fit in fits[-4:]):
-            break
-    _, above, _, separator = max(fits, key=lambda fit: fit[:3])
-    return -above, separator
-
-
-def _csv(path: Path, header: list[str], separator: str) -> Source:
+def _csv(path: Path, above: int, header: list[str], separator: str, table: Table) -> Source:
+    lines = pl.scan_lines(path, name="line", row_index_name="at", glob=False).slice(above)
+    stray = _holds(path, b'"') and _has_stray_quotes(lines, header, separator, table)
     while header and not header[-1]:
         header.pop()
     # One spare column shows rows that have more cells than the header.
@@ -123,7 +106,9 @@ def _csv(path: Path, header: list[str], separator: str) -> Source:
     rows = pl.scan_csv(
         path,
         has_header=False,
+        skip_lines=above,
         separator=separator,
+        quote_char=None if stray else '"',
         schema=schema,
         missing_columns="insert",
         extra_columns="ignore",
@@ -131,35 +116,41 @@ def _csv(path: Path, header: list[str], separator: str) -> Source:
         raise_if_empty=False,
         glob=False,
     )
-    *cells, spare = map(pl.col, schema)
+    *cells, spare = (c.str.replace('^"(.*)"$', "$1") if stray else c for c in map(pl.col, schema))
     columns: dict[str, pl.Expr] = {}
     for name, cell in zip(header, cells, strict=True):
         columns[name + " " if name in columns else name] = cell
-    named = zip(header[:3], cells, strict=False)
-    repeated = (cell.str.strip_chars("\ufeff ") == name for name, cell in named if name)
-    checks = {
-        "header": all_of(repeated),
-        "ragged": spare.str.strip_chars().replace("", None),
-    }
     columns.pop("", None)  # an unnamed column is a data frame's index
-    return Source(rows, columns, checks, semicolons=separator == ";")
+    again = (cell.str.ends_with(name) for name, cell in islice(columns.items(), 3))
+    checks = {"header": pl.all_horizontal(*again), "ragged": spare.str.strip_chars()}
+    notes = ["are in a file with stray quotes, so each line is read as a row"] if stray else []
+    return Source(rows, columns, checks, notes, semicolons=separator == ";")
 
 
-def _json(path: Path, names: Sequence[str]) -> Source:
-    """Every value is read as text, so that types may vary and long ids keep their digits."""
-    lines = pl.scan_lines(path, name="line", glob=False)
-    line = pl.col("line")
-    sample = lines.head(1000).collect()["line"].to_list()
-    for last in {name.rsplit(".", 1)[-1] + '"' for name in names}:
-        if not any(last in text for text in sample):  # a field that only rare events carry
-            rare = lines.filter(line.str.contains("(?i)" + pl.escape_regex(last)))
-            sample += rare.head(100).collect()["line"].to_list()
-    try:
-        records = [json.loads(text) for text in sample if text.strip()]
-    except json.JSONDecodeError as error:
+def _has_stray_quotes(lines: pl.LazyFrame, header: list[str], separator: str, table: Table) -> bool:
+    """A quote is stray if it ends in mid-cell, never ends, or joins lines that look like rows.
+
+    Such a file is refused, unless each line is a whole row when quotes are taken as plain text.
+    """
+    line, inside, mark = pl.col("line"), pl.col("inside"), pl.escape_regex(separator)
+    names, time = list(map(fold, header)), table.roles.get("time", table.roles.get("day"))
+    cells, cell = rf'^(("[^"]*"|[^{mark}]*){mark})', rf'("([^"]|""|\\")*"|[^"{mark}][^{mark}]*|)'
+    like_row = line.str.contains(f"{cells}{{{len(names) - 1}}}")
+    if time and fold(time) in names:  # it has digits where the time is
+        like_row = line.str.contains(rf"{cells}{{{names.index(fold(time))}}}([^{mark}]*\d){{3}}")
+    odd = line.str.count_matches('"', literal=True) % 2
+    marked = lines.with_columns(odd=odd, inside=(odd.cum_sum() - odd) % 2 == 1)
+    marked = marked.filter(
+        inside | (pl.col("odd") > 0) | ~line.str.contains(f"^({cell}{mark})*{cell}$")
+    )
+    start = pl.when(~inside).then("at").forward_fill()
+    rows = marked.group_by(start).agg(line.first(), bad=(like_row.sum() > 1) | (pl.sum("odd") != 2))
+    stray = rows.filter("bad").sort("at").head(1).collect()
+    fits = (line.str.count_matches(separator, literal=True) == len(names) - 1) | (line == "")
+    for at, text, _ in (
+        stray.rows() if len(stray) and not lines.select(fits.all()).collect().item() else ()
+    ):
         raise BadValue(
-            f"the line {error.doc[:60]!r} is not one JSON object. Export JSON Lines again."
-        ) from None
-    source = nested_source(pl.scan_ndjson(path, schema=schema_of(records)), names)
-    source.sparse = True
-    return source
+            f"line {at + 1:,} is cut short or has a stray quote: {text[:100]!r}. Fix it."
+        )
+    return len(stray) > 0

@@ -1,22 +1,28 @@
 """A column of dates, times, epochs or text, read as instants. What is ambiguous is refused."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from datetime import time
-from functools import cached_property
+from datetime import datetime, time, timedelta, timezone
+from functools import cached_property, lru_cache
+from zoneinfo import ZoneInfo
 
 import polars as pl
+from dateutil.parser import parse
 
 from msdmt.data.days import DAY, INSTANT, day_starts, game_days
 from msdmt.data.game import Game
-from msdmt.data.read import stamps
 from msdmt.data.read.values import BadValue, present, refuse
 
+NO_EPOCH = "Set `time_format: excel` for a spreadsheet's day numbers, or `epoch_s`, or a pattern."
 _NANOS = {"epoch_s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
 _EXCEL_EPOCH = 25_569
 # Wilder clocks are held to the years 1000 and 9000, where every library can still count.
 _LIMITS = (-354_285 * DAY, 2_567_655 * DAY)
-_UNREADABLE = "which is no date or time. Mend it, or give its pattern as `time_format`."
+_UNREADABLE = "which is no date or time. Fix it, or give its pattern as `time_format`."
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d+))?([^%]*)")
+_MINUTES = r"(T\d\d:?|\d:)([0-5]\d)(?::?([0-5]\d(?:[.,]\d+)?))?"
+_SHORT_FIRST = r"^\s*(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b"
 
 
 @dataclass
@@ -30,14 +36,22 @@ class Clock:
 
     def instants(self, values: pl.Series) -> pl.Series:
         """A bare date is the start of that game day."""
-        if values.dtype.is_temporal() and values.dtype not in (pl.Date, pl.Datetime):
-            refuse(values, values.is_not_null(), _UNREADABLE)
         if values.dtype in (pl.Date, pl.Datetime):
             return self._place(values)
-        if values.dtype.is_numeric() and "%" not in (self.format or ""):
+        if values.dtype.is_temporal():
+            refuse(values, values.is_not_null(), _UNREADABLE)
+        steps = [self._like_first, self._from_digits, self._like_first, self._from_spellings]
+        if "%" in (self.format or ""):
+            steps = [lambda text: self._by_pattern(text, str(self.format))]
+        elif values.dtype.is_numeric():
             return self._from_numbers(values)
-        text = present(values)
-        read = self._from_text(text)
+        elif self.format:
+            steps = [self._from_digits]
+        text, read = present(values), _unread(values)
+        for step in steps:
+            if (left := read.is_null() & text.is_not_null()).any():
+                found = step(text.filter(left))
+                read = found if left.all() else read.scatter(left.arg_true(), found)
         refuse(text, read.is_null() & text.is_not_null(), _UNREADABLE)
         return read
 
@@ -59,110 +73,136 @@ class Clock:
     def _place(self, values: pl.Series) -> pl.Series:
         """Dates, wall-clock times and zoned times, all as instants."""
         if values.dtype == pl.Date:
-            days = _bounded_days(values)
-            starts = pl.Series(day_starts(self.game, days.fill_null(0).to_numpy()))
-            return starts.set(values.is_null(), None).cast(INSTANT)
-        micros = _bounded(values.dt.cast_time_unit("us").to_physical())
+            starts = day_starts(self.game, _bounded_days(values).fill_null(0).to_numpy())
+            return pl.Series(starts).set(values.is_null(), None).cast(INSTANT)
+        micros = values.dt.cast_time_unit("us").to_physical().clip(*_LIMITS).cast(INSTANT)
         if values.dtype.time_zone or self.game.timezone == "UTC":  # type: ignore[attr-defined]
             return micros
-        wall = pl.lit(micros.dt.replace_time_zone(None))
-        at, hour_before = (
+        wall, hour = pl.lit(micros.dt.replace_time_zone(None)), pl.duration(hours=1)
+        at, before = (
             each.dt.replace_time_zone(self.game.timezone, ambiguous="earliest", non_existent="null")
-            for each in (wall, wall - pl.duration(hours=1))
+            for each in (wall, wall - hour)
         )
         # A time that a clock change skipped is read as by a clock not yet put forward.
-        zoned = pl.coalesce(at, hour_before + pl.duration(hours=1))
-        return pl.select(zoned.dt.convert_time_zone("UTC")).to_series()
+        return pl.select(pl.coalesce(at, before + hour).dt.convert_time_zone("UTC")).to_series()
 
     def _from_numbers(self, values: pl.Series) -> pl.Series:
-        if not values.dtype.is_integer():
-            values = values.cast(pl.Float64).fill_nan(None)
-        if self.format == "excel":
-            wall = ((values - _EXCEL_EPOCH) * 86_400_000.0).round().cast(pl.Int64, strict=False)
-            dates = (values - _EXCEL_EPOCH).cast(pl.Int32, strict=False).cast(pl.Date)
-            times = self._place(wall.cast(pl.Datetime("ms")))
-            return self._place(dates) if (values % 1 == 0).all() else times
-        if self.format:
+        values = values if values.dtype.is_integer() else values.cast(pl.Float64).fill_nan(None)
+        if self.format in _NANOS:
             return _epoch(values, _NANOS[self.format])
-        size = values.cast(pl.Float64).abs()
-        read = stamps.unread(values)
+        if self.format == "excel":
+            days = values.cast(pl.Float64) - _EXCEL_EPOCH
+            wall = (days * 86_400_000).round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms"))
+            return self._place(wall.dt.date() if (days % 1 == 0).all() else wall)
+        size, read = values.cast(pl.Float64).abs(), _unread(values)
+        if (serial := size.is_between(36_526, 51_136)).sum() > size.count() / 2:  # 2000 to 2040
+            refuse(values, serial, f"which is too small for an epoch. {NO_EPOCH}")
         # 20190301, 201903011200 and 20190301120000 are dates: as epochs they would be absurd.
-        for digits, pattern in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
-            fits = size.is_between(1970 * 10.0 ** (digits - 4), 2100 * 10.0 ** (digits - 4))
-            if fits.any():
+        for rest, pattern in ((1e4, "%Y%m%d"), (1e8, "%Y%m%d%H%M"), (1e10, "%Y%m%d%H%M%S")):
+            if (fits := size.is_between(1970 * rest, 2100 * rest)).any():
                 spelled = values.cast(pl.Int64, strict=False).cast(pl.String)
                 read = self._by_pattern(spelled, pattern).zip_with(fits, read)
         for limit, nanos in zip((1e11, 1e14, 1e17, float("inf")), _NANOS.values(), strict=True):
-            fits = (size <= limit) & read.is_null()
-            if fits.all(ignore_nulls=False):
-                return _epoch(values, nanos)
-            if fits.any():
+            if (fits := (size <= limit) & read.is_null()).any():
                 read = _epoch(values, nanos).zip_with(fits, read)
-        return read
+            if not read.has_nulls():
+                break
+        return self._place(read.dt.replace_time_zone(None)) if self.format else read
 
     def _by_pattern(self, text: pl.Series, pattern: str) -> pl.Series:
         if "%H" in pattern and "%M" not in pattern:  # Polars takes no hour without its minute
             text, pattern = text + " 00", pattern + " %M"
-        timed = any(f"%{code}" in pattern for code in "HIklRTXrcs+")
+        kind = pl.Datetime("us") if re.search("%[HIklRTXrcs+]", pattern) else pl.Date
         try:
-            parsed = text.str.strptime(
-                pl.Datetime("us") if timed else pl.Date, pattern, strict=False
-            )
+            parsed = text.str.strptime(kind, pattern, strict=False)
         except pl.exceptions.PolarsError as error:
             raise BadValue(f"`time_format` {pattern!r} cannot be used: {error}") from None
         return self._place(parsed.dt.replace_time_zone("UTC") if "%s" in pattern else parsed)
 
-    def _from_text(self, text: pl.Series) -> pl.Series:
-        if self.format and "%" in self.format:
-            return self._by_pattern(text, self.format)
-        read = stamps.unread(text)
-        steps: list[Callable[[pl.Series], pl.Series]] = [
-            lambda text: self._place(stamps.like_first(text)),
-            lambda text: self._place(stamps.iso(text)),
-            self._from_digits,
-            self._from_parts,
-        ]
-        for step in [self._from_digits] if self.format else steps:
-            left = read.is_null() & text.is_not_null()
-            if left.any():
-                read = (
-                    step(text)
-                    if left.all()
-                    else read.scatter(left.arg_true(), step(text.filter(left)))
-                )
-        return read
+    def _like_first(self, text: pl.Series) -> pl.Series:
+        """ISO times of the first one's width and zone, which Polars reads ten times as fast."""
+        if not (first := _ISO.fullmatch(text[0])) or not (sample := _parsed(first[0], None)):
+            return _unread(text)
+        between, digits, zone = first.groups("")
+        fraction = f".%{len(digits)}f" if len(digits) in (3, 6, 9) else digits and "%.f"
+        pattern = f"%Y-%m-%d{between}%H:%M:%S{fraction}{zone}"
+        wall = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+        wall, east = wall.set(text.str.len_bytes() != len(first[0]), None), sample[0].utcoffset()
+        return self._place(wall if east is None else (wall - east).cast(INSTANT))
 
     def _from_digits(self, text: pl.Series) -> pl.Series:
-        whole = self._from_numbers(text.cast(pl.Int64, strict=False))
-        if not whole.has_nulls():
-            return whole
-        rounded = text.str.contains(r"^\d[.,]\d{1,8}[eE]\+\d+$")
-        refuse(text, rounded, "a time that lost its last digits in a spreadsheet. Export it anew.")
-        rest = self._from_numbers(text.str.replace(",", ".").cast(pl.Float64, strict=False))
-        return whole.zip_with(whole.is_not_null(), rest)
+        if (numbers := text.cast(pl.Int64, strict=False)).has_nulls():
+            rounded = text.str.contains(r"^\d[.,]\d{1,8}[eE]\+\d+$")
+            refuse(text, rounded, "a time that lost its last digits. Export it again.")
+            numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+        return self._from_numbers(numbers)
 
-    def _from_parts(self, text: pl.Series) -> pl.Series:
-        distinct = text.unique(maintain_order=True)
-        forms = stamps.taken_apart(distinct, lambda: self._day_first)
-        read = pl.select(pl.coalesce(self._place(form) for form in forms)).to_series()
-        return text.replace_strict(distinct, read, return_dtype=INSTANT)
+    def _from_spellings(self, text: pl.Series) -> pl.Series:
+        """dateutil is slow, so it reads each distinct hour, and the minutes are added after."""
+        _, minutes, seconds = text.str.extract_groups(_MINUTES).struct.unnest()
+        seconds = seconds.str.replace(",", ".").cast(pl.Float64).fill_null(0)
+        past = ((minutes.cast(pl.Float64).fill_null(0) * 60 + seconds) * 1e6).round().cast(pl.Int64)
+        hours = text.str.replace(_MINUTES, "${1}00")
+        starts = {hour: self._start(hour) for hour in hours.unique()}
+        return (hours.replace_strict(starts, return_dtype=pl.Int64) + past).cast(INSTANT)
+
+    def _start(self, hour: str) -> int | None:
+        if not (found := _parsed(hour, self._day_first if re.match(_SHORT_FIRST, hour) else None)):
+            return None
+        start = found[0] if found[1] else datetime.combine(found[0], self.game.day_start)
+        start = start.replace(tzinfo=start.tzinfo or ZoneInfo(self.game.timezone))
+        return min(max(round(start.timestamp() * 1e6), _LIMITS[0]), _LIMITS[1])
 
     @cached_property
     def _day_first(self) -> bool:
-        return stamps.day_first(self.column())
+        """Whether dates like 03/04/21 start with the day. One value anywhere may settle it."""
+        found = (each.cast(pl.String).str.extract(_SHORT_FIRST, 0) for each in self.column())
+        dates = pl.concat(each.unique() for each in found).drop_nulls().unique().sort()
+        a, b, _ = dates.str.extract_groups(_SHORT_FIRST).struct.unnest().cast(pl.Int32)
+        advice = 'first. Set `time_format`, such as "%d/%m/%Y %H:%M" or "%y/%m/%d %H:%M:%S".'
+        # A log's days lie closest together when they are read in the right order.
+        plain = dates.str.strip_chars().str.replace_all(r"[-.] ?", "/")
+        read = [plain.str.to_date(f, strict=False) for f in ("%y/%m/%d", "%d/%m/%y", "%m/%d/%y")]
+        gaps = [r.sort().diff().median() or timedelta(0) for r in read if not r.has_nulls()]
+        if not read[0].has_nulls() and gaps[0] == min(gaps) and (gaps[0] or "." not in dates[0]):
+            refuse(dates, a >= 0, f"which may have the year {advice}")
+        if (b > 12).any():
+            refuse(dates, a > 12, f"and {dates.filter(b > 12)[0]!r}. Export dates in one order.")
+        elif (a <= 12).all():
+            refuse(dates, a != b, f"which may have the day or the month {advice}")
+        return bool((a > 12).any())
+
+
+@lru_cache(maxsize=100_000)
+def _parsed(text: str, day_first: bool | None) -> tuple[datetime, bool] | None:
+    """What dateutil reads, and whether that has a time of day. None where it would be guessing."""
+    # dateutil takes GMT+3 to be west, as POSIX does, and no name after an offset.
+    text = re.sub(r"(?:UTC|GMT)(?=[+-])|([+-]\d\d:?\d\d) UTC$", r" \1", text.upper())
+    flipped = day_first if day_first is not None or re.match(r"\d{4}", text) else True
+    try:
+        one = parse(text, default=datetime(2000, 1, 1), dayfirst=day_first, tzinfos=_zone)
+        other = parse(text, default=datetime(2004, 3, 2, 1), dayfirst=flipped, tzinfos=_zone)
+    except (ValueError, ArithmeticError):
+        return None
+    return (one, one == other) if one.date() == other.date() else None
+
+
+def _zone(name: str | None, east: int | None) -> timezone | None:
+    if east is None and name:  # CST is the name of three zones
+        raise ValueError(name)
+    return None if east is None else timezone(timedelta(seconds=east))
+
+
+def _unread(values: pl.Series) -> pl.Series:
+    return pl.repeat(None, len(values), dtype=INSTANT, eager=True)
 
 
 def _epoch(values: pl.Series, nanos: int) -> pl.Series:
-    if nanos == 1 and values.dtype.is_integer():
-        return _bounded((values // 1000).cast(pl.Int64, strict=False))
     # Floats count microseconds exactly until the year 2255.
-    micros = (values.cast(pl.Float64) * (nanos / 1000)).round()
-    return micros.clip(*_LIMITS).cast(pl.Int64).cast(INSTANT)
+    exact = nanos == 1 and values.dtype.is_integer()
+    micros = values // 1000 if exact else (values.cast(pl.Float64) * (nanos / 1000)).round()
+    return micros.cast(pl.Float64).clip(*_LIMITS).cast(pl.Int64).cast(INSTANT)
 
 
 def _bounded_days(dates: pl.Series) -> pl.Series:
     return dates.to_physical().clip(_LIMITS[0] // DAY, _LIMITS[1] // DAY)
-
-
-def _bounded(micros: pl.Series) -> pl.Series:
-    return micros.clip(*_LIMITS).cast(INSTANT)

@@ -4,6 +4,7 @@ A series here is named with its column's name in quotes, which Polars cannot tak
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -12,8 +13,11 @@ from msdmt.data.codes import codes_of, distinct
 
 MISSING = ["", "NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", r"\N", "None", "<NA>"]
 
-_POINT = r"^[+-]?(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][+-]?\d+)?$"
-_COMMA = r"^[+-]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?$"
+_PATTERNS = {
+    ".": r"^[+-]?(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][+-]?\d+)?$",
+    ",": r"^[+-]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?$",
+}
+_SET = 'Set `decimal` to "." or ",".'
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -27,14 +31,21 @@ def refuse(values: pl.Series, bad: pl.Series, problem: str) -> None:
         raise BadValue(f"column {values.name} holds {example!r}, {problem}")
 
 
+def decoded(values: pl.Series) -> pl.Series:
+    """Binary values as the text that they spell or, if they are true binary, in hex."""
+    with suppress(pl.exceptions.PolarsError):
+        spelled = values.cast(pl.String)
+        if not spelled.str.contains(r"[\p{Cc}--\s]").any():
+            return spelled
+    return values.bin.encode("hex")
+
+
 def text(values: pl.Series) -> pl.Series:
     """Trimmed text, null where blank. A whole number is spelled without `.0`."""
     if values.dtype.is_nested():
         raise BadValue(f"column {values.name} is nested. Name a field in it, with a dot.")
     if values.dtype.is_integer():
         return values.cast(pl.String)
-    if values.dtype == pl.Binary:
-        return values.bin.encode("hex")
     clean = values.cast(pl.String).str.strip_chars()
     if (clean.str.len_bytes() != clean.str.len_chars()).any():  # ASCII has only one form
         clean = clean.str.normalize("NFC")
@@ -103,32 +114,52 @@ def _bare(values: pl.Series) -> pl.Series:
     return bare.str.replace(r"^\((.*)\)$", "-$1").str.replace(r"^\u{2212}", "-")
 
 
-def currency_signs(values: pl.Series) -> set[str]:
-    if values.dtype != pl.String:
-        return set()
-    return set(values.str.extract(r"(\p{Sc})").drop_nulls().unique())
+def is_one_of(values: pl.Series, options: list[str]) -> pl.Series:
+    seen = values.unique()
+    have, wanted = (
+        text(each).fill_null("").str.to_lowercase() for each in (seen, pl.Series(options))
+    )
+    return values.is_in(seen.filter(have.is_in(wanted.implode())).implode(), nulls_equal=True)
 
 
-def decimal_mark(columns: Iterable[pl.Series], semicolons: bool) -> str:
-    """The decimal mark that the text columns of one file show."""
-    marked = [
-        _bare(column.filter(column.str.contains(r"[.,]")).unique(maintain_order=True))
-        for column in columns
-        if column.dtype == pl.String
-    ]
-    votes = {".": 0, ",": 0}
-    for values in marked:
-        point, comma = values.str.contains(_POINT), values.str.contains(_COMMA)
-        clear = ~values.str.contains(_EITHER)
-        votes["."] += int((point & clear & values.str.contains(r"\.")).sum())
-        votes[","] += int((comma & clear & values.str.contains(",")).sum())
-    for values in () if any(votes.values()) else marked:
-        refuse(
-            values,
-            values.str.contains(_EITHER) & (values.str.contains(",") | semicolons),
-            'where the mark may set off thousands or decimals. Set `decimal` to "." or ",".',
-        )
-    return "," if votes[","] > votes["."] else "."
+class DecimalMark:
+    """The one decimal mark of a table, judged from all that has been read of it."""
+
+    def __init__(self, declared: str | None) -> None:
+        self._declared, self.semicolons = declared, False
+        self._shown: dict[str | None, dict[str, str]] = {None: {}}
+        """A number with each mark: as the table's decimal mark, or before a column's last three."""
+
+    def of(self, columns: Iterable[pl.Series]) -> str:
+        if self._declared:
+            return self._declared
+        unclear, settled = [], False
+        for column in (column for column in columns if column.dtype == pl.String):
+            values = _bare(column.filter(column.str.contains(r"[.,]\d")).unique().sort())
+            either, three = values.str.contains(_EITHER), values.str.contains(r"^\D?\d+.\d{3}$")
+            for mark, pattern in _PATTERNS.items():
+                marked = values.str.contains(pattern) & values.str.contains(mark, literal=True)
+                settled |= self._show(None, mark, values.filter(marked & ~either))
+                self._show(column.name, mark, values.filter(marked & three))
+            unclear.append(values.filter(either))
+        for values in () if settled else unclear:
+            if not self.semicolons:
+                self._show(None, ".", values.filter(~values.str.contains(",")))
+            if not self._shown[None]:
+                refuse(
+                    values, values.is_not_null(), f"where the mark may set off thousands. {_SET}"
+                )
+        return next(iter(self._shown[None]), ".")
+
+    def _show(self, where: str | None, mark: str, values: pl.Series) -> bool:
+        shown = self._shown.setdefault(where, {})
+        if len(values) and len(shown := shown | {mark: values[0]}) > 1:
+            raise BadValue(
+                f"numbers like {shown['.']!r} and {shown[',']!r} (column {values.name}) differ in "
+                f"their decimal mark. Export the table with one mark throughout. {_SET}"
+            )
+        self._shown[where] = shown
+        return len(values) > 0
 
 
 def numbers(values: pl.Series, decimal: str) -> pl.Series:
@@ -142,7 +173,7 @@ def numbers(values: pl.Series, decimal: str) -> pl.Series:
         if plain.null_count() == values.null_count():
             return plain.fill_nan(None)
     bare = _bare(values)
-    pattern, grouping = (_POINT, ",") if decimal == "." else (_COMMA, ".")
+    pattern, grouping = _PATTERNS[decimal], "," if decimal == "." else "."
     digits = bare.str.replace_all(grouping, "", literal=True).str.replace(",", ".")
     read = digits.cast(pl.Float64, strict=False)
     return read.set(~(bare.str.contains(pattern) | read.is_infinite()).fill_null(False), None)
@@ -150,7 +181,7 @@ def numbers(values: pl.Series, decimal: str) -> pl.Series:
 
 def strict_numbers(values: pl.Series, decimal: str) -> pl.Series:
     read = numbers(values, decimal)
-    problem = f"which is no finite number with {decimal!r} as its decimal mark. Mend it."
+    problem = f"which is no finite number with {decimal!r} as its decimal mark. Fix it."
     refuse(values, read.is_infinite(), problem)
     unread = values.filter(read.is_null())
     refuse(unread, present(unread).is_not_null(), problem)
