@@ -230,6 +230,7 @@ def test_a_declared_encoding(tmp_path):
         (FRAME.write_ndjson()[:-9], "cut short or malformed"),
         (FRAME.write_json()[:-9], "cut short or malformed"),
         *((FORMS[form][:-9], "cut short or malformed") for form in ("zip", "zstd", "xz", "Avro")),
+        (b"\xd0\xcf\x11\xe0", "Save it as xlsx or CSV"),
         (b"BZh9" + b"\xff" * 60, "cut short or malformed"),
         (CLEAN.encode() + b"\x81\x00\x01" * 99, "`encoding`"),
         (zipped({"a.csv": CLEAN, "b.csv": "uid,when\n"}), r"/b\.csv: there is no column 'ts'"),
@@ -382,6 +383,24 @@ def test_cells_may_span_lines_but_not_beside_a_stray_quote(tmp_path, order):
         list(reader_of(tmp_path, {"events": chat(",", [*texts, '"gg', "-", 'wp"'], order)}))
 
 
+def test_a_stray_quote_among_short_rows_is_refused(tmp_path):
+    content = chat(",", ['"gg', "-", "-", 'wp"']).replace("text", "text,unused")
+    with pytest.raises(InputError, match=r"line 2 .* stray quote"):
+        read(tmp_path, {"events": content})
+
+
+def test_numbers_after_a_cell_of_two_lines_are_no_row(tmp_path):
+    content = 'uid,ts,text,end\na,2021-03-01,"hi, you\nthere",2021-03-02\n'
+    assert pl.concat(reader_of(tmp_path, {"events": content})).rows() == [("a", at(1, 0))]
+
+
+def test_a_row_that_ends_like_the_header_is_kept(tmp_path):
+    ties = {"f": {"path": "ties", "source": "a", "target": "b", "fixed": True}}
+    files = {"ties": "a,b\nanna,bob\na,b\n"}
+    rows = pl.concat(reader_of(tmp_path, files, "relations.f", relations=ties))
+    assert rows.rows() == [("anna", "bob")]
+
+
 def prices(*values):
     return "uid\tts\tprice\n" + "".join(f"a\t2021-03-01\t{value}\n" for value in values)
 
@@ -421,6 +440,22 @@ def test_a_rare_field_is_found_beside_its_like(tmp_path, common):
     [(rows, others)] = reader_of(tmp_path, files, "payments", payments=table).batches(others=True)
     assert rows["amount"].to_list() == [2.5]
     assert others["currency"].to_list() == ["JPY"]
+
+
+def test_a_named_field_may_be_an_object_in_other_rows(tmp_path):
+    rows = [{"name": "look", "price": {"gold": 7}}, {"name": "buy", "price": 2.5}]
+    files = {"events": "\n".join(json.dumps({"uid": "a", "ts": 20210301} | row) for row in rows)}
+    assert shop(tmp_path, files, where={"name": "buy"}).payments["amount"].to_list() == [2.5]
+
+
+def test_a_rare_portrait_field_is_a_feature(tmp_path):
+    rows = [{"uid": uid, "ds": "2021-03-01"} for uid in ["José", *range(1200)]]
+    files = {
+        "events": CLEAN,
+        "daily": "\n".join(map(json.dumps, [*rows, rows[0] | {"uid": "x", "vip": 3}])),
+    }
+    logs = read(tmp_path, files, portrait=PORTRAIT, until=day(3))
+    assert logs.portrait.drop_nulls().select("player", "vip").collect().rows() == [("x", 3)]
 
 
 def test_true_binary_ids_are_hex(tmp_path):

@@ -97,6 +97,8 @@ def sources(file: Path, request: Request) -> Iterator[tuple[str, Source]]:
             if module := _PACKED.get(magic[:3]):
                 yield from opened(module.open(stream), name)
                 return
+            if magic == b"\xd0\xcf\x11\xe0":
+                raise BadValue("this is an old or locked workbook. Save it as xlsx or CSV.")
             if magic == b"Obj\x01":
                 path = saved(islice(_avro_lines(stream), 1000 if request.peek else None), copy)
             elif request.peek and magic not in (b"PAR1", b"PK\x03\x04"):

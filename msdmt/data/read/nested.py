@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from msdmt.data.game import Portrait
 from msdmt.data.read.source import Request, Source, fold
 
 _GA4_VALUES = ("string_value", "int_value", "float_value", "double_value")
@@ -32,21 +33,24 @@ def json_source(path: Path, request: Request) -> Source:
     the whole file gives one line for each way in which that path's keys occur.
     """
     lines, line = pl.scan_lines(path, name="line", glob=False), pl.col("line")
+    names = request.table.names
 
     def source_of(*samples: pl.LazyFrame) -> Source:
-        texts = filter(str.strip, pl.concat(samples).collect()["line"])
+        records = map(json.loads, filter(str.strip, pl.concat(samples).collect()["line"]))
+        schema = _schema_of(list(records), "", set(map(fold, names))) or {"": pl.String}
         # With `ignore_errors`, a value in an object's place has no fields. Bad lines still fail.
-        schema = _schema_of(list(map(json.loads, texts)), 0) or {"": pl.String}
-        rows = pl.scan_ndjson(path, schema=schema, ignore_errors=True)
-        return nested_source(rows, request.table.names, sparse=True)
+        return nested_source(pl.scan_ndjson(path, schema=schema, ignore_errors=True), names, True)
 
-    wanted = request.table.where.values() if request.others else ()
-    selected = [lines.filter(line.str.contains(rf':\s*"?{_any(each)}["}},]')) for each in wanted]
-    source = source_of(*(samples := [each.head(_SAMPLE) for each in (lines, *selected)]))
-    rare = [n.split(".") for n in request.table.names if fold(n) not in map(fold, source.columns)]
+    samples = [lines.head(_SAMPLE)]
+    if request.others and isinstance(request.table, Portrait):  # each of its fields is a feature
+        samples.append(lines.unique(line.str.extract_all(r'"[^"]*"\s*:'), maintain_order=True))
+    for options in request.table.where.values() if request.others else ():
+        samples.append(lines.filter(line.str.contains(rf':\s*"?{_any(options)}')).head(_SAMPLE))
+    source = source_of(*samples)
+    rare = [name.split(".") for name in names if fold(name) not in map(fold, source.columns)]
     shape = line.str.extract_all(rf'[{{}}]|[".]{_any(key for keys in rare for key in keys)}\b"?')
     hits = lines.filter(line.str.contains(rf'[".]{_any(keys[-1] for keys in rare)}"'))
-    return source_of(*samples, hits.unique(shape.list.join(""))) if rare else source
+    return source_of(*samples, hits.unique(shape, maintain_order=True)) if rare else source
 
 
 def _any(texts: Iterable[str]) -> str:
@@ -54,17 +58,19 @@ def _any(texts: Iterable[str]) -> str:
     return f"(?i:{'|'.join(map(pl.escape_regex, sorted(spellings)))})"
 
 
-def _schema_of(records: list[Any], depth: int) -> dict[str, Any]:
+def _schema_of(records: list[Any], parent: str, named: set[str]) -> dict[str, Any]:
     """The nesting that these JSON objects show, with text at every leaf."""
     found: dict[str, list[Any]] = {}
     for record in records:
         for key, value in record.items() if isinstance(record, dict) else ():
             found.setdefault(key, []).append(value)
-    return {key: _type_of(values, depth) for key, values in found.items()}
+    return {key: _type_of(values, parent + key, named) for key, values in found.items()}
 
 
-def _type_of(values: list[Any], depth: int) -> Any:
-    if depth < _DEEPEST and (fields := _schema_of(values, depth + 1)):
+def _type_of(values: list[Any], path: str, named: set[str]) -> Any:
+    if fold(path) in named and not all(isinstance(value, dict | list) for value in values):
+        return pl.String
+    if path.count(".") < _DEEPEST and (fields := _schema_of(values, f"{path}.", named)):
         return pl.Struct(fields)
     items = [item for value in values if isinstance(value, list) for item in value]
     if items and all(isinstance(item, dict) and item.keys() >= {"key", "value"} for item in items):

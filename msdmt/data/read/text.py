@@ -42,8 +42,8 @@ def text_source(path: Path, scratch: Path, request: Request) -> Source | None:
     table, errors = request.table, "replace" if request.peek else "strict"
     encoding = table.encoding or _encoding(path)
     with path.open(encoding=encoding, errors=errors) as text:
-        head = text.read(_BLOCK).lstrip("\ufeff")
-        plain = encoding.startswith("utf-8") and text.newlines in (None, "\n", "\r\n")
+        head = (start := text.read(_BLOCK)).lstrip("\ufeff")
+        plain = encoding == "utf-8" and head == start and text.newlines in (None, "\n", "\r\n")
 
     def copied(fix: Callable[[str], str]) -> Path:
         with path.open(encoding=encoding, errors=errors) as text, (scratch / "t").open("wb") as out:
@@ -57,17 +57,17 @@ def text_source(path: Path, scratch: Path, request: Request) -> Source | None:
         _database().cursor().execute(_ONE_A_LINE, [str(copied(_without_nan)), f"{scratch}/lines"])
         source = json_source(scratch / "lines", request)
     elif head.lstrip().startswith("{"):
-        plain = plain and not _holds(path, b"NaN", "\ufeff".encode())
+        plain = plain and not _holds(path, b"NaN")
         source = json_source(path if plain else copied(_without_nan), request)
     else:
         top, wanted = head.split("\n")[: TITLE_LINES + 1], words(*table.names)
-        header = max(top, key=lambda line: (len(wanted & words(line)), bool(line.strip())))
+        header = max(filter(str.strip, top), key=lambda line: len(wanted & words(line)), default="")
         (scratch / "header").write_text(header + "\n", "utf-8")
         [(mark,)] = _database().cursor().execute(_SEPARATOR, [f"{scratch}/header"]).fetchall()
         if not plain or f"{mark} " in header:  # Polars sees no quote after a space
             path = copied(lambda block: block.replace(f'{mark} "', f'{mark}"'))
         cells = next(csv.reader([header[:100_000]], delimiter=mark, skipinitialspace=True), [])
-        source = _csv(path, top.index(header) + 1, [cell.strip() for cell in cells], mark, table)
+        source = _csv(path, top.index(header) + 1, [cell.strip() for cell in cells], mark, request)
     if not table.encoding and encoding not in _UNICODE:
         source.notes.append(f"are read as {encoding} text (if wrongly, set `encoding`)")
     return source
@@ -91,14 +91,15 @@ def _database() -> Any:
     return duckdb.connect(config={**offline, "threads": 1})
 
 
-def _holds(path: Path, *signs: bytes) -> bool:
+def _holds(path: Path, sign: bytes) -> bool:
     with path.open("rb") as stream:
-        return any(sign in block for block in blocks(stream) for sign in signs)
+        return any(sign[:1] in block and sign in block for block in blocks(stream))
 
 
-def _csv(path: Path, above: int, header: list[str], separator: str, table: Table) -> Source:
+def _csv(path: Path, above: int, header: list[str], mark: str, request: Request) -> Source:
     lines = pl.scan_lines(path, name="line", row_index_name="at", glob=False).slice(above)
-    stray = _holds(path, b'"') and _has_stray_quotes(lines, header, separator, table)
+    quotes = not request.peek and _holds(path, b'"')
+    stray = quotes and _has_stray_quotes(lines, header, mark, request.table)
     while header and not header[-1]:
         header.pop()
     # One spare column shows rows that have more cells than the header.
@@ -107,7 +108,7 @@ def _csv(path: Path, above: int, header: list[str], separator: str, table: Table
         path,
         has_header=False,
         skip_lines=above,
-        separator=separator,
+        separator=mark,
         quote_char=None if stray else '"',
         schema=schema,
         missing_columns="insert",
@@ -121,36 +122,38 @@ def _csv(path: Path, above: int, header: list[str], separator: str, table: Table
     for name, cell in zip(header, cells, strict=True):
         columns[name + " " if name in columns else name] = cell
     columns.pop("", None)  # an unnamed column is a data frame's index
-    again = (cell.str.ends_with(name) for name, cell in islice(columns.items(), 3))
-    checks = {"header": pl.all_horizontal(*again), "ragged": spare.str.strip_chars()}
+    same = [cell.str.strip_chars("\ufeff ") == name for name, cell in islice(columns.items(), 3)]
+    again = pl.when(*same[:1], True).then(pl.all_horizontal(True, *same))  # mostly spares the rest
+    checks = {"header": again, "ragged": spare.str.strip_chars()}
     notes = ["are in a file with stray quotes, so each line is read as a row"] if stray else []
-    return Source(rows, columns, checks, notes, semicolons=separator == ";")
+    return Source(rows, columns, checks, notes, semicolons=mark == ";")
 
 
-def _has_stray_quotes(lines: pl.LazyFrame, header: list[str], separator: str, table: Table) -> bool:
+def _has_stray_quotes(lines: pl.LazyFrame, header: list[str], mark: str, table: Table) -> bool:
     """A quote is stray if it ends in mid-cell, never ends, or joins lines that look like rows.
 
     Such a file is refused, unless each line is a whole row when quotes are taken as plain text.
     """
-    line, inside, mark = pl.col("line"), pl.col("inside"), pl.escape_regex(separator)
-    names, time = list(map(fold, header)), table.roles.get("time", table.roles.get("day"))
-    cells, cell = rf'^(("[^"]*"|[^{mark}]*){mark})', rf'("([^"]|""|\\")*"|[^"{mark}][^{mark}]*|)'
-    like_row = line.str.contains(f"{cells}{{{len(names) - 1}}}")
-    if time and fold(time) in names:  # it has digits where the time is
-        like_row = line.str.contains(rf"{cells}{{{names.index(fold(time))}}}([^{mark}]*\d){{3}}")
-    odd = line.str.count_matches('"', literal=True) % 2
-    marked = lines.with_columns(odd=odd, inside=(odd.cum_sum() - odd) % 2 == 1)
-    marked = marked.filter(
-        inside | (pl.col("odd") > 0) | ~line.str.contains(f"^({cell}{mark})*{cell}$")
-    )
-    start = pl.when(~inside).then("at").forward_fill()
-    rows = marked.group_by(start).agg(line.first(), bad=(like_row.sum() > 1) | (pl.sum("odd") != 2))
-    stray = rows.filter("bad").sort("at").head(1).collect()
-    fits = (line.str.count_matches(separator, literal=True) == len(names) - 1) | (line == "")
-    for at, text, _ in (
-        stray.rows() if len(stray) and not lines.select(fits.all()).collect().item() else ()
-    ):
-        raise BadValue(
-            f"line {at + 1:,} is cut short or has a stray quote: {text[:100]!r}. Fix it."
+    line, odd, inside, m = pl.col("line"), pl.col("odd"), pl.col("inside"), pl.escape_regex(mark)
+    spare = line.str.count_matches(mark, literal=True).cast(pl.Int64) + 1 - len(header)
+    like_row, time = spare >= 0, table.roles.get("time", table.roles.get("day"))
+    if time and fold(time) in (names := list(map(fold, header))):
+        before = rf'^(("[^"]*"|[^{m}]*){m}){{{names.index(fold(time))}}}'
+        like_row &= line.str.contains(rf"{before}([^{m}]*\d){{3}}")
+        like_row |= (
+            ~odd
+            & line.str.contains(rf"{before}(\d+[-/.]\d+[-/.]\d|\d{{8}})")
+            & (spare > 1 - len(header))
         )
-    return len(stray) > 0
+    cell = rf'("([^"]|""|\\")*"|[^"{m}][^{m}]*|)'
+    marked = lines.with_columns(odd=line.str.count_matches('"', literal=True) % 2 == 1)
+    marked = marked.with_columns(inside=(odd.cum_sum() % 2 == 1) != odd)
+    marked = marked.filter(inside | odd | ~line.str.contains(f"^({cell}{m})*{cell}$"))
+    rows = marked.group_by(pl.when(~inside).then("at").forward_fill())
+    stray = rows.agg(line.first(), bad=(like_row.sum() > 1) | (odd.sum() != 2)).filter("bad")
+    if not len(first := stray.sort("at").head(1).collect()):
+        return False
+    if lines.select(((spare == 0) | (line == "")).all()).collect().item():
+        return True
+    at, text, _ = first.row(0)
+    raise BadValue(f"line {at + 1:,} is cut short or has a stray quote: {text[:100]!r}. Fix it.")

@@ -3,6 +3,7 @@
 A series here is named with its column's name in quotes, which Polars cannot take for a pattern.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -17,7 +18,7 @@ _PATTERNS = {
     ".": r"^[+-]?(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][+-]?\d+)?$",
     ",": r"^[+-]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?$",
 }
-_SET = 'Set `decimal` to "." or ",".'
+_UNCLEAR = 'where the mark may set off thousands or decimals. Set `decimal` to "." or ",".'
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -56,10 +57,7 @@ def text(values: pl.Series) -> pl.Series:
 
 def present(values: pl.Series) -> pl.Series:
     """Trimmed text, with each way of writing "no value" as null."""
-    return _without_missing(values.cast(pl.String).str.strip_chars())
-
-
-def _without_missing(clean: pl.Series) -> pl.Series:
+    clean = values.cast(pl.String).str.strip_chars()
     missing = clean.is_in(MISSING).fill_null(False)
     return clean.set(missing, None) if missing.any() else clean
 
@@ -71,7 +69,7 @@ def ids(values: pl.Series) -> pl.Series:
     if values.dtype.is_float():
         values = values.fill_nan(None)
         refuse(values, values.abs() >= 2 ** (24 if values.dtype == pl.Float32 else 53), lost)
-    clean = _without_missing(text(values))
+    clean = present(text(values))
     refuse(values, clean.str.contains(r"^-?\d([.,]\d+)?[eE]\+\d+$"), lost)
     return clean
 
@@ -116,9 +114,7 @@ def _bare(values: pl.Series) -> pl.Series:
 
 def is_one_of(values: pl.Series, options: list[str]) -> pl.Series:
     seen = values.unique()
-    have, wanted = (
-        text(each).fill_null("").str.to_lowercase() for each in (seen, pl.Series(options))
-    )
+    have, wanted = (text(x).fill_null("").str.to_lowercase() for x in (seen, pl.Series(options)))
     return values.is_in(seen.filter(have.is_in(wanted.implode())).implode(), nulls_equal=True)
 
 
@@ -127,38 +123,32 @@ class DecimalMark:
 
     def __init__(self, declared: str | None) -> None:
         self._declared, self.semicolons = declared, False
-        self._shown: dict[str | None, dict[str, str]] = {None: {}}
-        """A number with each mark: as the table's decimal mark, or before a column's last three."""
+        # An example of each mark: in the table ("") and, before three digits, in each column.
+        self._shown: defaultdict[str, dict[str, str]] = defaultdict(dict)
 
     def of(self, columns: Iterable[pl.Series]) -> str:
-        if self._declared:
-            return self._declared
+        texts = (column for column in columns if column.dtype == pl.String and not self._declared)
         unclear, settled = [], False
-        for column in (column for column in columns if column.dtype == pl.String):
-            values = _bare(column.filter(column.str.contains(r"[.,]\d")).unique().sort())
+        for column in filter(len, (each.filter(each.str.contains(r"[.,]\d")) for each in texts)):
+            values = _bare(column.unique(maintain_order=True))
             either, three = values.str.contains(_EITHER), values.str.contains(r"^\D?\d+.\d{3}$")
             for mark, pattern in _PATTERNS.items():
                 marked = values.str.contains(pattern) & values.str.contains(mark, literal=True)
-                settled |= self._show(None, mark, values.filter(marked & ~either))
+                settled |= self._show("", mark, values.filter(marked & ~either))
                 self._show(column.name, mark, values.filter(marked & three))
             unclear.append(values.filter(either))
         for values in () if settled else unclear:
-            if not self.semicolons:
-                self._show(None, ".", values.filter(~values.str.contains(",")))
-            if not self._shown[None]:
-                refuse(
-                    values, values.is_not_null(), f"where the mark may set off thousands. {_SET}"
-                )
-        return next(iter(self._shown[None]), ".")
+            self._show("", ".", values.filter(~values.str.contains(",") & (not self.semicolons)))
+            refuse(values, values.is_not_null() & (not self._shown[""]), _UNCLEAR)
+        return self._declared or next(iter(self._shown[""]), ".")
 
-    def _show(self, where: str | None, mark: str, values: pl.Series) -> bool:
-        shown = self._shown.setdefault(where, {})
-        if len(values) and len(shown := shown | {mark: values[0]}) > 1:
+    def _show(self, where: str, mark: str, values: pl.Series) -> bool:
+        self._shown[where].update((mark, example) for example in values.head(1))
+        if len(shown := self._shown[where]) > 1:
             raise BadValue(
-                f"numbers like {shown['.']!r} and {shown[',']!r} (column {values.name}) differ in "
-                f"their decimal mark. Export the table with one mark throughout. {_SET}"
+                f"{shown['.']!r} and {shown[',']!r} (column {values.name}) differ in their decimal "
+                "mark. Export the table with one mark or, if one is no decimal, set `decimal`."
             )
-        self._shown[where] = shown
         return len(values) > 0
 
 
