@@ -7,22 +7,21 @@ from pathlib import Path
 
 import polars as pl
 
-from msdmt.data.labels import labels_at
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
 from msdmt.forecast.backtest import Trial
 from msdmt.forecast.features import Sheet
 from msdmt.forecast.fit import Fit
-from msdmt.forecast.lessons import Labelled, Lessons
+from msdmt.forecast.lessons import Labelled, Lessons, labelled
 from msdmt.model.space import Hyperparameters
 from tasks.stage import stage
 
 
 @stage()
 def sheet(out: Path, logs: Path, cutoff: date) -> None:
-    opened = Logs.load(logs)
-    Sheet.at(opened, cutoff).save(out)
-    labels_at(opened, cutoff).write_parquet(out / "labels.parquet")
+    known, labels = labelled(Logs.load(logs), cutoff)
+    known.save(out)
+    labels.write_parquet(out / "labels.parquet")
 
 
 def _labelled(folder: Path) -> Labelled:

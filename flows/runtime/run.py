@@ -22,6 +22,7 @@ from prefect_dask import DaskTaskRunner
 from flows.options.common import Options
 from flows.runtime.cluster import Cluster
 from flows.runtime.progress import Progress
+from flows.runtime.refusals import reasons_withheld
 from msdmt.errors import InputError, StepFailed
 from tasks import cache
 from tasks.environment import home
@@ -60,7 +61,8 @@ def _wait(future: Future[T]) -> T:
 
 @task(cache_policy=NO_CACHE, persist_result=False)
 def _step(work: Callable[[], Path]) -> Path:
-    return work()
+    with reasons_withheld():
+        return work()
 
 
 class Run:

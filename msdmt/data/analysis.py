@@ -10,10 +10,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.special import comb
 
-from msdmt.data.audit import auc, latest
 from msdmt.data.days import within
 from msdmt.data.logs import Logs
-from msdmt.data.snapshot import Snapshot
+from msdmt.data.snapshot import Snapshot, latest
 
 _TOTALLED = ("events", "sessions", "minutes", "active_hours", "purchases", "spend")
 _ALIKE = 0.8
@@ -138,6 +137,13 @@ class Study:
         # Roots make a doubling of a rare event count as much as a nudge to a common one.
         excess = pl.col("inside").sqrt() - pl.col("outside").sqrt()
         return events.filter(excess > 0).sort(-excess, "event").head(count)
+
+
+def auc(scores: np.ndarray, positive: np.ndarray) -> float:
+    """The chance that a positive outscores a negative, ties counting half."""
+    negatives = np.sort(scores[~positive])
+    below = sum(np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))
+    return float(np.mean(below) / 2 / len(negatives))
 
 
 def homophily(graph: sparse.csr_array, positive: np.ndarray) -> Homophily:

@@ -4,49 +4,37 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from msdmt.data.cutoffs import coverage
+from msdmt.data.audit.gaps import BUSY
+from msdmt.data.cutoffs import coverage, held_back, players_per_day
 from msdmt.data.daily import active
 from msdmt.data.days import before, day_range
 from msdmt.data.graphs import ties_at
 from msdmt.data.logs import Logs
 from msdmt.data.sequences import cap_warnings
 
-THIN_DAY = 0.2
-"""A day with less than this share of the usual players looks like an outage."""
-BUSY = 10
-"""Where fewer players are expected on a day, their absence may be chance."""
-
-
-def players_per_day(logs: Logs) -> dict[date, int]:
-    """How many players have an event, on every day of the log."""
-    played = logs.daily.filter(pl.col("events") > 0).group_by("day").len().collect()
-    return dict.fromkeys(day_range(logs.first_day, logs.until), 0) | dict(played.iter_rows())
-
 
 def warnings_at(logs: Logs, cutoff: date) -> list[str]:
     """What a reader of results at this cutoff must know."""
-    windows, found = logs.game.windows, []
+    windows, found = logs.game.windows, list(logs.findings.warnings)
     start, stop = cutoff - timedelta(windows.observe), cutoff + timedelta(windows.label)
     if start < logs.first_day:
         found.append(
             f"The observation window starts on {start}, before the logs do on {logs.first_day}: "
             "its first days look idle."
         )
+    if reason := held_back(logs, cutoff):
+        found.append(reason)
     players = players_per_day(logs)
-    usual = pl.Series([count for day, count in players.items() if start <= day < stop and count])
-    floor = THIN_DAY * float(usual.median()) if len(usual) else 0  # type: ignore[arg-type]
     for window, days, effect in (
         ("observation", day_range(start, cutoff), "players look less active than they were"),
         ("label", day_range(cutoff, stop), "it looks like churn"),
     ):
         missing = [day for day in days if players.get(day) == 0]
-        thin = [day for day in days if 0 < players.get(day, 0) < floor and floor >= BUSY]
-        for which, what in ((missing, "No events"), (thin, "Very few players")):
-            if which:
-                found.append(
-                    f"{what} on {list_days(which)}, in the {window} window. "
-                    f"If that is an outage or a gap in the export, {effect}."
-                )
+        if missing and not logs.findings.closes_weekly:
+            found.append(
+                f"No events on {list_days(missing)}, in the {window} window. "
+                f"If that is an outage or a gap in the export, {effect}."
+            )
     found += _payment_warnings(logs, [day for day in day_range(start, stop) if players.get(day)])
     cohort = active(logs.daily, before(cutoff, windows.cohort))
     found += _portrait_warnings(logs, cutoff, cohort) + cap_warnings(logs, cutoff, cohort)

@@ -32,22 +32,29 @@ def active(daily: pl.LazyFrame, days: pl.Expr) -> pl.Series:
     return daily.filter(days).select("player").unique().collect().to_series().sort()
 
 
-def summarise(game: Game, events: pl.DataFrame, payments: pl.DataFrame | None) -> pl.DataFrame:
-    """`events` is one shard, in order; `payments` are the same players'."""
+def summarise(
+    game: Game, events: pl.DataFrame, payments: pl.DataFrame | None
+) -> tuple[pl.DataFrame, int]:
+    """The daily table, and how many purchases are not in it for being renewals with no play.
+
+    `events` is one shard, in order; `payments` are the same players'.
+    """
     amount = pl.col("amount")
-    paid = pl.DataFrame(schema={"player": pl.String, "day": pl.Date, "amount": pl.Float64})
+    schema = {"player": pl.String, "day": pl.Date, "amount": pl.Float64, "renewal": pl.Boolean}
     paid = (
-        (paid if payments is None else payments)
+        (pl.DataFrame(schema=schema) if payments is None else payments)
         .group_by("player", "day")
         .agg(
             purchases=(amount > 0).sum().cast(pl.Int64),
             spend=net(amount),
-            refunds=net(-amount.clip(upper_bound=0)),
+            renewals=pl.sum("renewal"),
         )
     )
     daily = _play(game, events).join(paid, on=["player", "day"], how="full", coalesce=True)
-    daily = daily.fill_null(0).filter((pl.col("events") > 0) | (pl.col("purchases") > 0))
-    return daily.sort("player", "day")
+    daily = daily.fill_null(0)
+    active = (pl.col("events") > 0) | (pl.col("purchases") > pl.col("renewals"))
+    renewals = int(daily.filter(~active)["renewals"].sum())
+    return daily.filter(active).drop("renewals").sort("player", "day"), renewals
 
 
 def _distinct(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -96,7 +103,9 @@ def _play(game: Game, events: pl.DataFrame) -> pl.DataFrame:
         {
             "player": events["player"].gather(firsts).cast(pl.String),
             "day": events["day"].gather(firsts),
-            "events": counts,
+            "events": np.add.reduceat(events["count"].to_numpy(), firsts, dtype=np.int64)
+            if "count" in events.columns
+            else counts,
             "event_types": _distinct(group, event),
             "sessions": sessions,
             "minutes": np.add.reduceat(minutes, first_spells),

@@ -46,7 +46,9 @@ def ties_at(logs: Logs, name: str, cutoff: date, players: pl.Series) -> Ties:
     relation = logs.game.relations[name]
     warnings: list[str] = []
     table = logs.scan(f"relation-{list(logs.game.relations).index(name)}")
-    if not relation.fixed:
+    if relation.left:  # a tie is known to last, however old, until it is seen to end
+        table = table.filter(pl.col("day") < cutoff, (pl.col("left") >= cutoff).fill_null(True))
+    elif not relation.fixed:
         table = table.filter(before(cutoff, logs.game.windows.social))
     rows = table.select(["player", "group"] if relation.group else ["source", "target"]).collect()
     total = len(rows)

@@ -11,6 +11,7 @@ from typing import Literal, Self
 import polars as pl
 from pydantic import BaseModel, ValidationError
 
+from msdmt.data.audit.findings import Findings
 from msdmt.data.days import within
 from msdmt.data.game import Game
 from msdmt.errors import InputError
@@ -37,26 +38,34 @@ class Contents(BaseModel):
     rows: dict[str, int]
     """How many rows each table's files hold."""
     notes: list[str]
+    findings: Findings = Findings()
 
 
 class Logs:
     """Every table stops before `until`. Events and `daily` also start at `first_day`."""
 
-    def __init__(self, folder: Path, owner: TemporaryDirectory[str] | None = None) -> None:
-        self.folder, self._owner = folder, owner
-        try:
-            self.contents = Contents.model_validate_json((folder / "logs.json").read_bytes())
-        except (OSError, ValidationError):
-            raise InputError(f"{folder} holds no saved logs. Read the game again.") from None
-        self.game = self.contents.game
-        self.first_day, self.until = self.contents.first_day, self.contents.until
-        self.notes = self.contents.notes
+    def __init__(
+        self, folder: Path, contents: Contents, owner: TemporaryDirectory[str] | None = None
+    ) -> None:
+        self.folder, self.contents, self._owner = folder, contents, owner
+        self.game, self.findings = contents.game, contents.findings
+        self.first_day, self.until = contents.first_day, contents.until
+        self.notes = contents.notes + self.findings.notes
         """Everything that was left out or merged, with counts."""
-        self.portrait_features = self.contents.portrait_features
+        self._portrait_names = {
+            f"f{number}": name
+            for number, name in enumerate(contents.portrait_features)
+            if name not in self.findings.leaks
+        }
+        self.portrait_features = list(self._portrait_names.values())
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        return cls(Path(folder))
+        try:
+            contents = Contents.model_validate_json(Path(folder, "logs.json").read_bytes())
+        except (OSError, ValidationError):
+            raise InputError(f"{folder} holds no saved logs. Read the game again.") from None
+        return cls(Path(folder), contents)
 
     def save(self, folder: str | Path) -> None:
         if Path(folder).resolve() != self.folder.resolve():
@@ -73,6 +82,8 @@ class Logs:
             table = pl.scan_ipc(path, glob=False, hive_partitioning=False)
         if name.startswith(("events", "daily")):  # a schema with many ids is slow to read
             return table.filter(within(self.first_day, self.until))
+        if name.startswith("portrait"):
+            table = table.select(pl.col("^(player|day)$"), *self._portrait_names)
         dated = "day" in table.collect_schema()
         return table.filter(within(date.min, self.until)) if dated else table
 
@@ -84,17 +95,14 @@ class Logs:
 
     @cached_property
     def shards(self) -> list[pl.LazyFrame]:
-        """Events by player, time and then name. Each shard's players follow the last shard's."""
+        """Events by player and time. Each shard's players follow the last shard's."""
         names = {f"modifier{n}": name for n, name in enumerate(self.game.events.modifiers)}
-        text = pl.exclude("time", "day", "end").cast(pl.String)
-        return [
-            s.drop("id", strict=False).with_columns(text).rename(names)
-            for s in self._each("events")
-        ]
+        text = pl.exclude("time", "day", "end", "count").cast(pl.String)
+        return [shard.with_columns(text).rename(names) for shard in self._each("events")]
 
     @cached_property
     def daily(self) -> pl.LazyFrame:
-        """player, day, the features in `msdmt.data.daily`, and refunds; by player and day."""
+        """player, day, the features in `msdmt.data.daily`; by player and day."""
         return pl.concat(self._each("daily"))
 
     @cached_property
@@ -107,10 +115,9 @@ class Logs:
         """player, day (unless the table is fixed), then `portrait_features` as Float32."""
         if not self.game.portrait:
             return None
-        names = {f"f{number}": name for number, name in enumerate(self.portrait_features)}
-        return pl.concat(self._each("portrait")).rename(names)
+        return pl.concat(self._each("portrait")).rename(self._portrait_names)
 
     @cached_property
     def relations(self) -> dict[str, pl.LazyFrame]:
-        """source and target, or player and group; day unless fixed; weight if declared."""
+        """source and target, or player and group; day unless fixed; left and weight if declared."""
         return {name: self._as_text(f"relation-{n}") for n, name in enumerate(self.game.relations)}

@@ -1,22 +1,24 @@
 """From a game's raw files to `Logs`, in memory that is bounded by one shard."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from datetime import date
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from msdmt.data.audit.run import audit
 from msdmt.data.daily import summarise
 from msdmt.data.game import Game, load_game
 from msdmt.data.logs import Contents, Logs, shard_pool
 from msdmt.data.read import events as event_table
-from msdmt.data.read.notes import count_outside, match_players, reader_notes
-from msdmt.data.read.payments import read_payments
+from msdmt.data.read.notes import count_outside, reader_notes
+from msdmt.data.read.orders import Orders, read_orders
+from msdmt.data.read.players import Aliases, KnownPlayers, players_in
 from msdmt.data.read.portrait import PortraitReader
-from msdmt.data.read.relations import players_in, read_relation
-from msdmt.data.read.repeats import ShardIds, without_repeats
+from msdmt.data.read.relations import read_relation
+from msdmt.data.read.repeats import PART, with_part, without_overlaps, without_resent
 from msdmt.data.read.runs import Runs, span_of
 from msdmt.data.read.span import log_span, payment_span
 from msdmt.data.read.tables import Reader
@@ -47,7 +49,7 @@ def check_files(game: Game | str | Path) -> None:
 def read_logs(
     game: Game | str | Path, until: date | None = None, folder: str | Path | None = None
 ) -> Logs:
-    """Read and validate every table. `until` overrides the game's.
+    """Read and audit every table. `until` overrides the game's.
 
     The tables are kept in `folder`, or in a temporary one that lives as long as the result.
     """
@@ -57,48 +59,93 @@ def read_logs(
     with TemporaryDirectory(prefix="runs-", dir=home) as scratch, shard_pool() as pool:
         contents = _Reading(_game(game), home, Path(scratch), pool).run(until)
     (home / "logs.json").write_text(contents.model_dump_json(), encoding="utf-8")
-    return Logs(home, owner)
+    return Logs(home, contents, owner)
 
 
 class _Reading:
     """Two passes: the files are spilled in runs, then regrouped into shards of whole players."""
 
     def __init__(self, game: Game, folder: Path, scratch: Path, pool: Executor) -> None:
-        self.game, self.folder, self.scratch, self.pool = game, folder, scratch, pool
+        self.game, self.folder, self.pool = game, folder, pool
         self.readers = _readers(game)
+        self.aliases = Aliases(self.readers.get("aliases"))
         self.events = Runs(scratch / "events", pool)
         self.portraits = Runs(scratch / "portrait", pool)
         self.portrait = game.portrait and PortraitReader(game.portrait, self.readers["portrait"])
-        self.payments: pl.DataFrame | None = None
+        self.orders: Orders | None = None
+        self.notes: list[str] = []
         self.days: dict[str, list[pl.DataFrame]] = {key: [] for key in self.readers}
         """Each table's rows, and players, per day."""
 
     def run(self, until: date | None) -> Contents:
-        game, readers = self.game, self.readers
-        self._read_tables()
-        sizes = self.events.finish()
-        known, notes = sizes["player"], []
-        if self.payments is not None:
-            notes += match_players("payments", self.payments["player"], known)
-            paid = self.payments.group_by("player").agg(rows=pl.len().cast(pl.Int64))
-            sizes = pl.concat([sizes, paid])
+        events = self._read_events()
+        known = KnownPlayers(events["player"])
+        ranges = _ranges(pl.concat([events, *self._read_other_tables(known)]))
+        names = set().union(*self.pool.map(self._shard, range(len(ranges)), ranges))
+        contents = self._contents(until, shards=len(ranges), event_types=len(names))
+        findings = audit(Logs(self.folder, contents), known.ids, self.orders)
+        return contents.model_copy(update={"findings": findings})
+
+    def _read_events(self) -> pl.DataFrame:
+        """Each player's number of rows."""
+        reader, kept = self.readers["events"], 0
+        for batch in reader:
+            batch = event_table.counted(event_table.named(batch, reader), reader)
+            self.events.add(with_part(reader, self.aliases.merge(reader, batch)))
+            kept += len(batch)
+        event_table.require_some(reader, kept)
+        return self.events.finish()
+
+    def _read_other_tables(self, known: KnownPlayers) -> Iterator[pl.DataFrame]:
+        """Each player's rows in each table that shards are cut from, weighted by their width."""
+        game, aliases = self.game, self.aliases
+        if game.payments:
+            self.orders = read_orders(game, game.payments, self.readers["payments"], aliases, known)
+            paid = self.orders.rows.drop("rest", "renewal")
+            self._store("payments", "payments", paid)
+            self.notes += known.match("payments", paid["player"])
+            yield paid.group_by("player").agg(rows=pl.len().cast(pl.Int64))
         if self.portrait:
-            portraits = self.portraits.finish()
-            notes += self.portrait.notes + match_players("portrait", portraits["player"], known)
-            weight = 1 + len(self.portrait.features) // 8
-            sizes = pl.concat([sizes, portraits.with_columns(pl.col("rows") * weight)])
-        for number, name in enumerate(game.relations):
-            notes += self._relation(f"relations.{name}", f"relation-{number}", known)
+            self.portrait.read(self.portraits, aliases, known)
+            sizes = self.portraits.finish()
+            self.notes += self.portrait.notes + known.match("portrait", sizes["player"])
+            yield sizes.with_columns(pl.col("rows") * (1 + len(self.portrait.features) // 8))
+        for number, key in enumerate(f"relations.{name}" for name in game.relations):
+            rows = read_relation(game, self.readers[key], aliases, known)
+            self._store(key, f"relation-{number}", rows)
+            self.notes += known.match(key, players_in(rows), refuse=False)
 
-        ranges = _ranges(sizes)
-        shards = range(len(ranges))
-        ids = ShardIds(readers["events"], self.scratch, len(shards))
-        names = set().union(*self.pool.map(partial(self._shard, ids), shards, ranges))
-        ids.check([self.folder / f"events-{number}.arrow" for number in shards])
+    def _shard(self, number: int, players: tuple[str, str]) -> set[str]:
+        """Write one shard's tables, and return its event names."""
+        first, last = players
+        reader = self.readers["events"]
+        events = without_resent(reader, self.events.between(first, last), scope=["player"])
+        events, tied = event_table.ordered(self.game, events)
+        if len(reader.parts) > 1:
+            events = without_overlaps(reader, events, tied)
+        events = events.drop(PART, "id", strict=False)
+        self._write(f"events-{number}", events)
+        payments = None
+        if self.orders:
+            payments = self.orders.rows[slice(*span_of(self.orders.rows["player"], first, last))]
+        daily, renewals = summarise(self.game, events, payments)
+        if renewals:
+            why = "renew a subscription on a day with no event, and count as revenue but not play"
+            self.readers["payments"].count(why, renewals)
+        self._write(f"daily-{number}", daily)
+        played = daily.filter(pl.col("events") > 0)
+        played = played.group_by("day").agg(rows=pl.sum("events"), players=pl.len())
+        if "count" in events.columns:
+            played = played.update(events.group_by("day").agg(rows=pl.len()), on="day")
+        self.days["events"].append(played)
+        if self.portrait:
+            rows = self.portrait.tidy(self.portraits.between(first, last))
+            self._store("portrait", f"portrait-{number}", rows)
+        return set(events["event"].dtype.categories)  # type: ignore[attr-defined]
 
-        players = self._per_day("events", "players")
-        event_table.require_dates(readers["events"], max(players))
-        first_day, stop, note = log_span(game, players, until)
+    def _contents(self, until: date | None, shards: int, event_types: int) -> Contents:
+        game, readers = self.game, self.readers
+        first_day, stop, note = log_span(game, self._per_day("events", "players"), until)
         covered = (first_day, stop)
         if game.payments:
             covered = payment_span(game.payments, self._per_day("payments", "players"), *covered)
@@ -110,51 +157,12 @@ class _Reading:
             first_day=first_day,
             until=stop,
             payment_span=covered,
-            shards=len(ranges),
-            event_types=len(names),
+            shards=shards,
+            event_types=event_types,
             portrait_features=list(self.portrait.features.values()) if self.portrait else [],
             rows={key: reader.rows for key, reader in readers.items()},
-            notes=[note] * bool(note) + reader_notes(readers.values()) + notes,
+            notes=[*filter(None, [note]), *reader_notes(readers.values()), *self.notes],
         )
-
-    def _read_tables(self) -> None:
-        """The first pass, over the tables that shards are cut from."""
-        reader, kept = self.readers["events"], 0
-        for batch in reader:
-            self.events.add(event_table.named(batch, reader))
-            kept += len(batch)
-        event_table.require_some(reader, kept)
-        self.events.close()
-        if table := self.game.payments:
-            self.payments = read_payments(self.game, table, self.readers["payments"])
-            self._store("payments", "payments", self.payments)
-        if self.portrait:
-            self.portrait.read(self.portraits)
-            self.portraits.close()
-
-    def _relation(self, key: str, name: str, known: pl.Series) -> list[str]:
-        rows = read_relation(self.game, self.readers[key])
-        self._store(key, name, rows)
-        return match_players(key, players_in(rows), known, refuse=False)
-
-    def _shard(self, ids: ShardIds, number: int, players: tuple[str, str]) -> set[str]:
-        """Write one shard's tables, and return its event names."""
-        first, last = players
-        events = without_repeats(self.readers["events"], self.events.between(first, last))
-        ids.add(number, events)
-        events = event_table.ordered(self.game, events)
-        self._write(f"events-{number}", events)
-        payments = self.payments
-        if payments is not None:
-            payments = payments[slice(*span_of(payments["player"], first, last))]
-        daily = summarise(self.game, events, payments)
-        self._write(f"daily-{number}", daily)
-        played = daily.filter(pl.col("events") > 0).group_by("day")
-        self.days["events"].append(played.agg(rows=pl.sum("events"), players=pl.len()))
-        if self.portrait:
-            rows = self.portrait.tidy(self.portraits.between(first, last))
-            self._store("portrait", f"portrait-{number}", rows)
-        return set(events["event"].dtype.categories)  # type: ignore[attr-defined]
 
     def _write(self, name: str, table: pl.DataFrame) -> None:
         # In one batch, since Polars decodes a column's labels anew for each batch that it reads.

@@ -23,15 +23,22 @@ def day_sequences(
     """The sorted event names, the events as indices into them, and each day's length."""
     days = logs.game.windows.observe
     window = before(cutoff, days)
-    column = logs.scan(f"events-{shard}").filter(window).select("event").collect().to_series()
+    rows = logs.scan(f"events-{shard}").filter(window).select(pl.col("^(event|count)$")).collect()
     # The daily table counts these events, in the same order, so it says whose they are.
     daily = logs.scan(f"daily-{shard}").filter(window).select("player", "day", "events").collect()
     row, counts = place_in(players, daily["player"]), daily["events"].to_numpy()
     kept = np.where(row >= 0, counts.clip(max=MAX_DAY_EVENTS), 0)
     lengths = np.zeros((len(players), days), np.int64)
     lengths[row[row >= 0], window_days(daily["day"], cutoff, days)[row >= 0]] = kept[row >= 0]
-    stretches = np.column_stack([counts - kept, kept]).ravel()
-    event = codes_of(column)[np.repeat(np.tile([False, True], len(kept)), stretches)]
+    column = rows["event"]
+    if "count" in rows.columns:
+        count, day_ends = rows["count"].to_numpy(), counts.cumsum()
+        ends = count.cumsum(dtype=np.int64)
+        starts = (day_ends - kept)[np.searchsorted(day_ends, ends)]
+        event = np.repeat(codes_of(column), (ends - starts).clip(0, count))
+    else:
+        stretches = np.column_stack([counts - kept, kept]).ravel()
+        event = codes_of(column)[np.repeat(np.tile([False, True], len(kept)), stretches)]
     used = np.bincount(event) > 0
     names = column.dtype.categories.gather(np.flatnonzero(used))  # type: ignore[attr-defined]
     codes = (np.cumsum(used) - 1).astype(np.uint16 if len(names) <= 2**16 else np.uint32)

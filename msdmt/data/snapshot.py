@@ -79,5 +79,11 @@ class Snapshot:
         )
 
 
+def latest(values: np.ndarray) -> np.ndarray:
+    """Each player's last known value in [players, days], or NaN."""
+    last = values.shape[1] - 1 - np.isfinite(values)[:, ::-1].argmax(axis=1)
+    return values[np.arange(len(values)), last]
+
+
 _NAMES = ("players", "features", "event_names")
 _ARRAYS = ("portrait", "events", "day_lengths")

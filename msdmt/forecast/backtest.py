@@ -7,8 +7,7 @@ from typing import Self
 
 import polars as pl
 
-from msdmt.data.caveats import players_per_day
-from msdmt.data.cutoffs import labelled_cutoff, labelled_cutoffs, usable_cutoffs
+from msdmt.data.cutoffs import labelled_cutoff, usable_cutoffs
 from msdmt.data.days import before
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
@@ -72,22 +71,12 @@ class Plan:
 def _learning_cutoffs(logs: Logs, newest: date, most: int) -> list[date]:
     """Our features are rates, so a cutoff with part of an observation window will do."""
     windows = logs.game.windows
-    earliest = logs.first_day + timedelta(math.ceil(_LEAST_OBSERVED * windows.observe))
-    known = [day for day in labelled_cutoffs(logs) if earliest <= day <= newest]
-    known = _clear_of_outages(logs, known)
+    known = usable_cutoffs(logs, observed=math.ceil(_LEAST_OBSERVED * windows.observe))
     recent = logs.daily.filter(before(newest, windows.observe))
     current = pl.col("player").filter(before(newest, windows.cohort))
     rows, events = recent.select(current.n_unique(), pl.col("events").sum()).collect().row(0)
     affordable = min(_MOST_ROWS // max(1, rows), _MOST_EVENTS // max(1, events))
     return _spread(known, newest, min(most, max(2, affordable)), windows.label)
-
-
-def _clear_of_outages(logs: Logs, cutoffs: list[date]) -> list[date]:
-    """A label window that has lost most of its days would teach that everybody churns."""
-    players, label = players_per_day(logs), range(logs.game.windows.label)
-    held = {day: sum(bool(players.get(day + timedelta(n))) for n in label) for day in cutoffs}
-    fullest = max(held.values(), default=0)
-    return [day for day in cutoffs if 2 * held[day] >= fullest]
 
 
 def _spread(days: list[date], newest: date, most: int, label: int) -> list[date]:

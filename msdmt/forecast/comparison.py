@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import polars as pl
 
-from msdmt.data.audit import leaks
 from msdmt.data.caveats import warnings_at
 from msdmt.data.game import Game
 from msdmt.data.labels import cohort_summary
@@ -46,7 +45,7 @@ class Comparison:
             fits = {split.seed: ceiling(truth, split) for split in splits}
             outcomes = [*outcomes, Outcome(CEILING, "truth", fits)]
         cohort = cohort_summary(game, cutoff, labels)
-        warnings = warnings_at(logs, cutoff) + leaks(*period)
+        warnings = warnings_at(logs, cutoff)
         return cls(game, cutoff, earlier_cutoffs, splits, cohort, outcomes, warnings, logs.notes)
 
     @property

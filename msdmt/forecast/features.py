@@ -12,10 +12,9 @@ from typing import Self
 
 import numpy as np
 
-from msdmt.data.audit import latest
 from msdmt.data.features import snapshot_at
 from msdmt.data.logs import Logs
-from msdmt.data.snapshot import Snapshot
+from msdmt.data.snapshot import Snapshot, latest
 from msdmt.forecast.habits import (
     ACTIVE_DAYS,
     LARGEST_PURCHASE,

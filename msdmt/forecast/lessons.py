@@ -101,5 +101,5 @@ def _peaks(sheets: Sequence[Sheet], labels: pl.DataFrame) -> Columns:
     peaks = {}
     for name, label in ((PEAK_PERIOD, "payment"), (PEAK_PAYMENT, _LARGEST)):
         past = np.concatenate([sheet.columns[name] for sheet in sheets])
-        peaks[name] = np.fmax(past, labels[label].to_numpy()) if label in labels else past
+        peaks[name] = np.fmax(past, labels[label].to_numpy())
     return peaks

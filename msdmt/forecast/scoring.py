@@ -65,6 +65,9 @@ def score(
     card.require_cutoff(cutoff)
     warnings = card.require_history(logs.first_day, cutoff)
     if missing := [name for name in card.portrait if name not in logs.portrait_features]:
+        if missing[0] in logs.findings.leaks:
+            cause = f"it uses the portrait column {missing[0]!r}, which knows the future"
+            raise card.misfit(cause, "Set `portrait.accept: [leaks]` if it does not")
         raise card.misfit(f"the portrait has no column {missing[0]!r}", "Add it")
     sheet = Sheet.at(logs, cutoff)
     unknown = unknown_share(sheet.snapshot, card.events)

@@ -3,14 +3,12 @@
 from dataclasses import replace
 from datetime import date
 
-from msdmt.data.labels import labels_at
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
 from msdmt.errors import InputError
 from msdmt.forecast.backtest import MOST_CUTOFFS, Plan, Trial
-from msdmt.forecast.features import Sheet
 from msdmt.forecast.fit import Fit
-from msdmt.forecast.lessons import Labelled, Lessons
+from msdmt.forecast.lessons import Labelled, Lessons, labelled
 from msdmt.forecast.methods import METHODS, Exam
 from msdmt.forecast.model import Model
 from msdmt.model.space import Hyperparameters
@@ -43,10 +41,6 @@ def backtest(
     trial = Plan.of(logs, cutoff, Split(seed=seed), most_cutoffs).backtest
     exam = replace(exam_of(logs, trial), settings=settings, device=device)
     return trial, {name: method(exam) for name, method in METHODS.items()}
-
-
-def labelled(logs: Logs, cutoff: date) -> Labelled:
-    return Sheet.at(logs, cutoff), labels_at(logs, cutoff)
 
 
 def exam_of(logs: Logs, trial: Trial) -> Exam:

@@ -6,10 +6,7 @@ from datetime import date
 import numpy as np
 from matplotlib.figure import Figure
 
-from msdmt.data.audit import leaks
 from msdmt.data.caveats import warnings_at
-from msdmt.data.features import snapshot_at
-from msdmt.data.labels import labels_at
 from msdmt.data.logs import Logs
 from msdmt.forecast.backtest import Trial
 from msdmt.forecast.ceiling import ceiling, truth_at
@@ -36,8 +33,6 @@ _METRICS = {
 def train_report(logs: Logs, model: Model, trial: Trial, fits: Mapping[str, Fit]) -> Page:
     game = logs.game
     warnings = [*_gaps(logs, model), *warnings_at(logs, trial.cutoff)]
-    if game.portrait:
-        warnings += leaks(snapshot_at(logs, trial.cutoff), labels_at(logs, trial.cutoff))
     opening: list[Block] = [
         _protocol(logs, trial, fits[SHIPPED]),
         *verdict(game.name, {name: [fit] for name, fit in fits.items()}, SHIPPED),

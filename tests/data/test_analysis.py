@@ -4,8 +4,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
-from msdmt.data.analysis import Study, homophily, neighbourhood, rate_by_ties
-from msdmt.data.audit import auc
+from msdmt.data.analysis import Study, auc, homophily, neighbourhood, rate_by_ties
 from msdmt.data.features import snapshot_at
 from msdmt.data.labels import labels_at
 from msdmt.data.statistics import TableOne, table_one

@@ -38,8 +38,11 @@ def test_event_ids_hold_across_files_and_shards(tmp_path, monkeypatch):
     logs = read(tmp_path, files, events={"id": "id"}, until=day(5))
     assert events_of(logs).columns == ["player", "time", "day", "event"]
     assert len(events_of(logs)) == 24
+    own = read(tmp_path, {"events": events.with_columns(pl.col("id") % 4)}, events={"id": "id"})
+    assert own.daily.collect()["events"].sum() == 18  # each player may number their own rows
+    clashing = events.with_columns(id=0, name=pl.col("id"))
     with pytest.raises(InputError, match="holds 0 on rows that differ"):
-        read(tmp_path, {"events": events.with_columns(pl.col("id") % 23)}, events={"id": "id"})
+        read(tmp_path, {"events": clashing}, events={"id": "id", "event": "name"})
 
 
 def test_refunds_are_net_floored_and_no_activity(tmp_path):

@@ -1,14 +1,12 @@
 """The three sources: their values, their caps, and what may never change them."""
 
 import gc
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 
 from msdmt.data import graphs, reading
-from msdmt.data.audit import leaks
 from msdmt.data.caveats import warnings_at
 from msdmt.data.features import join_parts, snapshot_at, snapshot_part
 from msdmt.data.labels import cohort, labels_at
@@ -262,22 +260,6 @@ def test_temporary_logs_are_removed_but_their_frames_live_on(game, logs):
     gc.collect()
     assert not folder.exists()
     assert daily.collect().equals(logs.daily.collect())
-
-
-def test_a_feature_that_alone_predicts_is_flagged(tmp_path):
-    logs = read(tmp_path, random_tables(2, players=600, rows=6000), **FULL)
-    snapshot, labels = snapshot_at(logs, CUTOFF), labels_at(logs, CUTOFF)
-    assert leaks(snapshot, labels) == []
-    stays = ~labels["churned"].to_numpy()
-    for leak, target in [
-        (stays * 5, "churn"),
-        (np.where(stays, 1, np.nan), "churn"),
-        (labels["payment"].to_numpy(), "payment"),
-    ]:
-        portrait = snapshot.portrait.copy()
-        portrait[:, :, snapshot.features.index("level")] = leak[:, None]
-        (found,) = leaks(replace(snapshot, portrait=portrait), labels)
-        assert "'level'" in found and target in found
 
 
 @pytest.mark.parametrize("run_bytes", [1, 1 << 20])

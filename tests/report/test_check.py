@@ -48,11 +48,10 @@ def test_outcomes_are_plotted_by_ties_when_players_have_enough(small_game, tmp_p
 
 def test_with_no_usable_cutoff_it_is_the_audit_alone(tmp_path):
     events = steady(days=6).filter(pl.col("ts") != at(3))
-    logs = read(tmp_path, {"events": pl.concat([events, events[:2]])})
+    logs = read(tmp_path, {"events": events})
     page, tables, row = check(tmp_path, logs)
     facts = dict(tables["The logs"])
     assert (facts["Days with no events"], facts["Usable cutoffs"]) == ("2021-03-03", "none")
-    assert facts["Duplicates"].startswith("2 rows of events")
     assert "Export more days" in page.blocks[-1].text
     assert (row["cutoff"], row["players"], row["simulated"]) == (None, None, False)
     with pytest.raises(InputError, match="not complete"):

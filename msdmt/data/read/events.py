@@ -1,7 +1,5 @@
 """What is particular to the event table: names, order, and whether it is usable at all."""
 
-from datetime import date
-
 import numpy as np
 import polars as pl
 
@@ -13,6 +11,7 @@ from msdmt.errors import InputError
 
 ONLY_TYPE = "event"
 UNNAMED = "(unnamed)"
+MAX_COUNT = 1_000_000_000
 
 
 def named(batch: pl.DataFrame, reader: Reader) -> pl.DataFrame:
@@ -22,11 +21,26 @@ def named(batch: pl.DataFrame, reader: Reader) -> pl.DataFrame:
     return batch.with_columns(pl.col("event").fill_null(UNNAMED))
 
 
-def ordered(game: Game, rows: pl.DataFrame) -> pl.DataFrame:
-    """By player, time, event name and then the other columns, with each row's game day."""
+def counted(batch: pl.DataFrame, reader: Reader) -> pl.DataFrame:
+    if "count" not in batch.columns:
+        return batch
+    count = batch["count"]
+    if len(bad := count.filter((count < 0) | (count > MAX_COUNT) | (count % 1 != 0))):
+        raise InputError(
+            f"{reader.path}: column {reader.roles['count']!r} holds {bad[0]:g}, but `events.count` "
+            f"must be a whole number from 0 to {MAX_COUNT:,}."
+        )
+    reader.count("have a count of 0 and are left out", (count == 0).sum())
+    return batch.filter(count > 0).cast({"count": pl.UInt32})
+
+
+def ordered(game: Game, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """The rows in order, with their game days, and the places of those that share an instant.
+
+    The order is by player, time, sequence number, event name and then the other columns.
+    """
     lead = ["player", "time", "event"]
-    keys = [*lead, *(name for name in rows.columns if name not in lead)]
-    rows = rows.select(keys).rechunk()
+    rows = rows.select(*lead, pl.exclude(lead)).rechunk()
     player, time = codes_of(rows["player"]), codes_of(rows["time"])
     order = stable_order(player)
     players, times = player[order], time[order]
@@ -38,12 +52,22 @@ def ordered(game: Game, rows: pl.DataFrame) -> pl.DataFrame:
     # Only rows at the same instant need the slow comparison of every column.
     tied = np.pad(same & (times[1:] == times[:-1]), 1)
     places = np.flatnonzero(tied[1:] | tied[:-1]) if len(rows) else order
+    keys = [pl.col(name) for name in rows.columns]
+    if "id" in rows.columns:
+        keys.insert(2, _sequence_number(rows["id"].dtype))
     ties = rows.gather(pl.Series(order[places])).select(pl.arg_sort_by(keys)).to_series().to_numpy()
     order[places] = order[places][ties]
     if np.any(order[1:] < order[:-1]):
         rows = rows.drop("time").gather(pl.Series(order))
         rows.insert_column(1, pl.Series("time", times).cast(INSTANT))
-    return rows.insert_column(2, game_days(game, rows["time"]))
+    return rows.insert_column(2, game_days(game, rows["time"])), pl.Series(places, dtype=pl.UInt32)
+
+
+def _sequence_number(kind: pl.DataType) -> pl.Expr:
+    """Of an id like 42 or evt-42. A random one, such as a UUID, says nothing of order."""
+    if kind.is_integer():
+        return pl.col("id")
+    return pl.col("id").str.extract(r"^\D*(\d{1,30})$").cast(pl.Int128).alias("number")
 
 
 def require_some(reader: Reader, kept: int) -> None:
@@ -52,13 +76,4 @@ def require_some(reader: Reader, kept: int) -> None:
         raise InputError(
             f"{reader.table.path} gives no events (it has {reader.rows:,} rows{why}). "
             "Check the file, and the columns and `where` of `events`."
-        )
-
-
-def require_dates(reader: Reader, last: date) -> None:
-    if last.year < 1973 and not reader.table.time_format:
-        raise InputError(
-            f"{reader.table.path}: column {reader.roles['time']!r} holds no time later than "
-            f"{last}. If it counts seconds, set `time_format: epoch_s`; if it holds a "
-            "spreadsheet's day numbers, `time_format: excel`."
         )

@@ -3,13 +3,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import date
 
-import polars as pl
-
 from msdmt.data.read.tables import Reader
-from msdmt.errors import InputError
-
-# With fewer, a table's players may simply have paid without playing.
-_ENOUGH_TO_JUDGE = 3
 
 
 def reader_notes(readers: Iterable[Reader]) -> list[str]:
@@ -30,21 +24,3 @@ def count_outside(reader: Reader, rows: Mapping[date, int], start: date, stop: d
     if late:
         when = f"after {stop} (as late as {max(late)})"
         reader.count(f"are dated {when} and are left out", sum(rows[day] for day in late))
-
-
-def match_players(key: str, players: pl.Series, known: pl.Series, refuse: bool = True) -> list[str]:
-    """Count a table's players who have no events, and refuse a table that matches nobody."""
-    players = players.unique()
-    strangers = players.filter(~players.is_in(known.implode()))
-    if not len(strangers):
-        return [] if len(players) else [f"{key}: no row is left. Check its files and `where`."]
-    if len(strangers) < len(players):
-        return [f"{key}: {len(strangers):,} of {len(players):,} players have no events."]
-    message = (
-        f"{key}: matches nobody. None of its {len(players):,} players has an event: its ids look "
-        f"like {players.min()!r}, and those of `events` like {known.min()!r}. Name the column "
-        "with the same ids, spelled the same way."
-    )
-    if refuse and len(players) >= _ENOUGH_TO_JUDGE:
-        raise InputError(message)
-    return [message]

@@ -2,21 +2,10 @@
 
 import polars as pl
 
-from msdmt.data.days import INSTANT, game_days
-from msdmt.data.game import Game, Payments
-from msdmt.data.read.repeats import read_whole
-from msdmt.data.read.tables import Reader
+from msdmt.data.game import Payments
 from msdmt.errors import InputError
 
 LARGEST_AMOUNT = 1e18
-
-
-def read_payments(game: Game, table: Payments, reader: Reader) -> pl.DataFrame:
-    empty = pl.DataFrame(schema={"player": pl.String, "time": INSTANT, "amount": pl.Float64})
-    rows = read_whole(reader, empty)
-    amount = net_amounts(table, rows)
-    rows = rows.select(pl.col("player").cast(pl.String), "time", day=game_days(game, rows["time"]))
-    return rows.with_columns(amount=amount).sort("player", "time", "amount")
 
 
 def net_amounts(table: Payments, rows: pl.DataFrame) -> pl.Series:

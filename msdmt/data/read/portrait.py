@@ -11,7 +11,8 @@ import polars as pl
 from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
 from msdmt.data.game import Portrait
 from msdmt.data.read import values
-from msdmt.data.read.repeats import REPEATS, without_repeats
+from msdmt.data.read.players import Aliases, KnownPlayers
+from msdmt.data.read.repeats import REPEATS, without_resent
 from msdmt.data.read.runs import Runs
 from msdmt.data.read.source import fold
 from msdmt.data.read.tables import Reader
@@ -33,7 +34,7 @@ class PortraitReader:
     _words: Counter[str] = field(default_factory=Counter)
     _examples: dict[str, str] = field(default_factory=dict)
 
-    def read(self, runs: Runs) -> None:
+    def read(self, runs: Runs, aliases: Aliases, known: KnownPlayers) -> None:
         """The features are the columns of the earliest day's files: later ones cannot add any."""
         earliest, names = date.max, dict[str, str]()
         for rows, raw in self.reader.batches(others=self.table.columns is None):
@@ -52,6 +53,7 @@ class PortraitReader:
                     f"{self.reader.path} gives over {MAX_FEATURES:,} features. "
                     "List those to use in `portrait.columns`."
                 )
+            rows = known.respell(self.reader, aliases.merge(self.reader, rows))
             runs.add(rows.hstack([made[name].alias(slot) for slot, name in slots.items()]))
             names = slots | names
             day = rows.select(pl.min("day")).item() if self.table.day else date.min
@@ -132,7 +134,8 @@ class PortraitReader:
         if not rows.width:
             rows = pl.DataFrame(schema={"player": pl.String, "day": pl.Date})
         absent = [pl.lit(None, pl.Float32).alias(s) for s in self.features if s not in rows.columns]
-        rows = without_repeats(self.reader, rows).with_columns(absent).select(*key, *self.features)
+        rows = without_resent(self.reader, rows, scope=["player"])
+        rows = rows.with_columns(absent).select(*key, *self.features)
         rows = rows.sort(key)
         again = pl.all_horizontal(pl.col(key) == pl.col(key).shift())
         if rows.select(again.any()).item():

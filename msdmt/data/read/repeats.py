@@ -1,10 +1,4 @@
-"""A table's `id`: rows that repeat count once, and one id on rows that differ is refused.
-
-Sorted hashes find the few ids that may occur twice. Only those are compared in full.
-"""
-
-from itertools import pairwise
-from pathlib import Path
+"""Rows that count once: those that share a table's `id`, and stretches that two files both hold."""
 
 import numpy as np
 import polars as pl
@@ -13,71 +7,91 @@ from msdmt.data.read.tables import Reader
 from msdmt.errors import InputError
 
 REPEATS = "repeat another row and count once"
-_SHARDS_PER_PASS = 4
+PART = "part"
+"""A column that numbers the file that each row came from."""
+_UNCOMPARED = ("row", "rest", PART)
+_MOST_CLASHES = 0.01
+_COPIED = 0.8
+_ENOUGH_TIMES, _ENOUGH_ROWS = 3, 10
 
 
-def without_repeats(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
-    """`rows` with each `id` once. Without an id, nothing is merged."""
-    if "id" not in rows.columns or not len(twice := _twice(_hashes(rows["id"]))):
+def with_part(reader: Reader, batch: pl.DataFrame) -> pl.DataFrame:
+    number = len(reader.parts) - 1
+    return batch.with_columns(pl.lit(number, pl.UInt8 if number < 256 else pl.UInt32).alias(PART))
+
+
+def without_resent(reader: Reader, rows: pl.DataFrame, scope: list[str]) -> pl.DataFrame:
+    """Rows with one id that differ only in time count once, at the earliest.
+
+    An id need only be unique among rows that agree in the columns of `scope`.
+    """
+    if "id" not in rows.columns or not len(suspects := _sharing_an_id(rows, scope)):
         return rows
-    suspects = rows.with_row_index("row").filter(_hashed_as(twice))
-    first = pl.struct(pl.exclude("row")).is_first_distinct()
-    _refuse_shared(reader, suspects.filter(first)["id"])
-    repeats = suspects.filter(~first)["row"]
-    reader.count(REPEATS, len(repeats))
-    return rows.filter(pl.repeat(True, len(rows), eager=True).scatter(repeats, False))
-
-
-def read_whole(reader: Reader, empty: pl.DataFrame) -> pl.DataFrame:
-    """The whole table in memory, without repeats, or `empty`."""
-    return without_repeats(reader, pl.concat(list(reader) or [empty], how="vertical_relaxed"))
-
-
-class ShardIds:
-    """Each shard has checked its own ids. This finds one that two shards share."""
-
-    def __init__(self, reader: Reader, scratch: Path, shards: int) -> None:
-        self._reader, self._scratch = reader, scratch
-        self._needed = bool(reader.table.id) and shards > 1
-        passes = -(-shards // _SHARDS_PER_PASS)
-        self._bounds = np.array([2**64 * n // passes for n in range(1, passes)], np.uint64)
-        self._spans: dict[Path, list[tuple[int, int]]] = {}
-        """Where each pass's hashes are in each shard's file."""
-
-    def add(self, shard: int, rows: pl.DataFrame) -> None:
-        if self._needed:
-            hashes, path = _hashes(rows["id"]), self._scratch / f"ids-{shard}"
-            hashes.tofile(path)
-            starts = np.searchsorted(hashes, self._bounds).tolist()
-            self._spans[path] = list(pairwise([0, *starts, len(hashes)]))
-
-    def check(self, tables: list[Path]) -> None:
-        """`tables` are the shards as they were stored."""
-        for spans in zip(*self._spans.values(), strict=True):
-            pieces = [
-                np.fromfile(path, np.uint64, stop - start, offset=8 * start)
-                for path, (start, stop) in zip(self._spans, spans, strict=True)
-            ]
-            if len(twice := _twice(np.sort(np.concatenate(pieces)))):
-                ids = pl.concat(pl.scan_ipc(path, glob=False).select("id") for path in tables)
-                _refuse_shared(self._reader, ids.filter(_hashed_as(twice)).collect()["id"])
-
-
-def _hashes(ids: pl.Series) -> np.ndarray:
-    return np.sort(ids.drop_nulls().hash().to_numpy())
-
-
-def _twice(ordered: np.ndarray) -> np.ndarray:
-    return ordered[1:][ordered[1:] == ordered[:-1]]
-
-
-def _hashed_as(hashes: np.ndarray) -> pl.Expr:
-    return pl.col("id").is_not_null() & pl.col("id").hash().is_in(pl.Series(hashes).implode())
-
-
-def _refuse_shared(reader: Reader, ids: pl.Series) -> None:
-    if len(shared := ids.filter(ids.is_duplicated())):
+    content = pl.struct(pl.exclude("time", "end", *_UNCOMPARED))
+    suspects = suspects.sort([name for name in ("time", "row") if name in suspects.columns])
+    first = suspects.select(content.is_first_distinct()).to_series()
+    clashes = suspects.filter(first).filter(pl.struct("id", *scope).is_duplicated())
+    # Among millions of events a few ids collide, and nothing is lost by keeping both rows.
+    if len(clashes) > (_MOST_CLASHES * len(rows) if reader.key == "events" else 0):
         raise InputError(
-            f"{reader.table.path}: column {reader.table.id!r} holds {shared.min()!r} on rows "
-            f"that differ. Mend them, or remove `{reader.key}.id` if it names no single row."
+            f"{reader.table.path}: column {reader.table.id!r} holds {clashes['id'].min()!r} on "
+            f"rows that differ in more than their time. Set `{reader.key}.id` to a column that "
+            "names one row, or remove it if these are different rows, like the lines of an order."
         )
+    reader.count(REPEATS, (~first).sum())
+    return _without(rows, suspects.filter(~first)["row"])
+
+
+def _sharing_an_id(rows: pl.DataFrame, scope: list[str]) -> pl.DataFrame:
+    """Sorted hashes find the few ids that may occur twice, so that only those are compared."""
+    hashes = rows.select(pl.col("id", *scope).to_physical()).hash_rows()
+    ordered = np.sort(hashes.filter(rows["id"].is_not_null()).to_numpy())
+    twice = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]])
+    if not len(twice):
+        return rows.clear()
+    return rows.with_row_index("row").filter(
+        hashes.is_in(twice.implode()), rows["id"].is_not_null()
+    )
+
+
+def without_overlaps(reader: Reader, rows: pl.DataFrame, tied: pl.Series) -> pl.DataFrame:
+    """Where one file copies another over a stretch of time, the copy is left out.
+
+    Rows that are equal by chance are kept, as most of their neighbours have no match. `tied` is
+    the places of the rows that may equal another.
+    """
+    candidates = rows.gather(tied).with_columns(row=tied)
+    if candidates[PART].n_unique() < 2:
+        return rows
+    key = candidates.select(pl.exclude(_UNCOMPARED).to_physical()).hash_rows()
+    held = candidates.group_by(PART, key=key).agg(pl.first("time"), "row", copies=pl.len())
+    before = pl.col(PART, "copies", "key").shift().name.prefix("other ")
+    shared = (
+        held.sort("key", PART).with_columns(before).filter(pl.col("key") == pl.col("other key"))
+    )
+    if shared.is_empty():
+        return rows
+    times = {part: own["time"].sort() for (part,), own in rows.select(PART, "time").group_by(PART)}
+    repeats = []
+    for pair, matches in shared.group_by(PART, f"other {PART}"):
+        equal = matches.filter(pl.col("copies") == pl.col("other copies")).sort("time")
+        if equal["time"].n_unique() < _ENOUGH_TIMES and len(equal) < _ENOUGH_ROWS:
+            continue
+        trim = len(equal) // 50  # a wrong clock must not stretch the overlap
+        first, last = equal["time"][trim : trim + 1], equal["time"][len(equal) - 1 - trim :][:1]
+        matched = equal.filter(pl.col("time").is_between(first, last))["copies"].sum()
+        spans = (
+            times[part].search_sorted(last, "right") - times[part].search_sorted(first, "left")
+            for part in pair
+        )
+        if matched >= _COPIED * min(span.item() for span in spans):
+            repeats.append(matches.select(pl.col("row").list.head("other copies").explode()))
+    if not repeats:
+        return rows
+    places = pl.concat(repeats).to_series()
+    reader.count("are in a stretch that another file also holds, and count once", len(places))
+    return _without(rows, places)
+
+
+def _without(rows: pl.DataFrame, places: pl.Series) -> pl.DataFrame:
+    return rows.filter(pl.repeat(True, len(rows), eager=True).scatter(places.sort(), False))

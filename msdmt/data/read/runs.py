@@ -34,12 +34,9 @@ class Runs:
         if self._bytes >= RUN_BYTES:
             self._flush(spill=True)
 
-    def close(self) -> None:
-        """No more rows will come. The last run stays in memory, and is sorted in the meantime."""
-        self._flush(spill=False)
-
     def finish(self) -> pl.DataFrame:
-        """Each player's number of rows, once the runs are closed."""
+        """Each player's number of rows, in text order. No more rows may come."""
+        self._flush(spill=False)
         if self._storing:
             self._storing.result()
         self._players = self._labels.pop("player", self._players).sort()

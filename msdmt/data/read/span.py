@@ -10,6 +10,8 @@ from msdmt.data.game import Game, Payments
 from msdmt.errors import InputError
 
 TRICKLE = 0.01
+_FAST_CLOCKS = 0.1
+_MOST_DAYS_AHEAD = 32
 _DAY = timedelta(1)
 
 
@@ -23,7 +25,7 @@ def log_span(game: Game, players: Mapping[date, int], until: date | None) -> tup
     if asked and (earlier := {day: count for day, count in players.items() if day < asked}):
         first = _ends(earlier)[0]  # what is not read has no say
     first = game.since or first
-    stop = last - timedelta(game.lag_days)
+    stop = _before_fast_clocks(players, last) - timedelta(game.lag_days)
     if asked:
         seen = {day: count for day, count in players.items() if first <= day <= last}
         if _falls_silent(seen, asked - _DAY, surprise=9):
@@ -58,6 +60,19 @@ def _edge(days: Sequence[date], players: Mapping[date, int]) -> date:
     after = kept[-1] + _DAY
     ends_there = after in days and players[kept[-1]] >= 0.8 * level
     return after if ends_there and days[-1] > days[0] else kept[-1]
+
+
+def _before_fast_clocks(players: Mapping[date, int], last: date) -> date:
+    """The last real day, where devices whose clocks run days ahead trail on after it."""
+    for ahead in range(2, _MOST_DAYS_AHEAD):
+        end = last - timedelta(ahead)
+        usual = median_low(players.get(end - timedelta(n), 0) for n in range(1, 8))
+        trail = max(players.get(end + timedelta(n + 1), 0) for n in range(ahead))
+        if trail > _FAST_CLOCKS * max(players.values()):
+            break
+        if trail <= _FAST_CLOCKS * usual < players.get(end, 0):
+            return end
+    return last
 
 
 def _falls_silent(counts: Mapping[date, int], edge: date, surprise: float) -> bool:

@@ -8,17 +8,17 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from msdmt.data import audit
 from msdmt.data.caveats import list_days
 from msdmt.data.cutoffs import usable_cutoffs
 from msdmt.data.logs import Logs
+from msdmt.data.totals import daily_totals, revenue_by_month
 from msdmt.report.charts import BLUE, COLOURS, RED, chart
 from msdmt.report.numbers import exact
 from msdmt.report.page import Block, Bullets, Table, Text
 
 
 def audit_blocks(logs: Logs) -> list[Block]:
-    game, days, cutoffs = logs.game, audit.coverage(logs), usable_cutoffs(logs)
+    game, days, cutoffs = logs.game, daily_totals(logs), usable_cutoffs(logs)
     missing = days.filter(pl.col("events") == 0)["day"].to_list()
     players = logs.daily.select(pl.col("player").n_unique()).collect().item()
     facts = {
@@ -28,7 +28,7 @@ def audit_blocks(logs: Logs) -> list[Block]:
         "Events on those days": f"{days['events'].sum():,}",
         "Rows in the files": "; ".join(f"{key} {n:,}" for key, n in logs.contents.rows.items()),
         "Days with no events": list_days(missing) or "none",
-        "Duplicates": _duplicates(logs),
+        "Gaps": "; ".join(map(str, logs.findings.gaps)) or "none",
         "Usable cutoffs": f"{len(cutoffs)}: {cutoffs[0]} to {cutoffs[-1]}" if cutoffs else "none",
     }
     rows = [list(fact) for fact in facts.items()]
@@ -38,8 +38,8 @@ def audit_blocks(logs: Logs) -> list[Block]:
         Text(text="Left out, merged or unmatched:" if logs.notes else "No row was left out."),
     ]
     if logs.notes:
-        blocks.append(Bullets(lines=logs.notes))
-    if (revenue := audit.revenue_by_month(logs)) is None:
+        blocks.append(Bullets(lines=logs.notes, private=True))
+    if (revenue := revenue_by_month(logs)) is None:
         return [*blocks, Text(text="Revenue is unavailable: there is no payments table.")]
     totals = Table(
         title="Revenue, to reconcile with your books",
@@ -50,17 +50,6 @@ def audit_blocks(logs: Logs) -> list[Block]:
         "Labels floor each player's net at zero, so a cohort's revenue can differ from Net.",
     )
     return [*blocks, totals]
-
-
-def _duplicates(logs: Logs) -> str:
-    with_ids = [key for key, table in logs.game.tables.items() if table.id]
-    kept = [
-        f"{count:,} rows of {key} equal another in the columns read (kept: there is no id)"
-        for key, count in audit.lookalikes(logs).items()
-        if count and key not in with_ids
-    ]
-    merged = [f"any in {', '.join(with_ids)} are merged by id, and counted below"] * bool(with_ids)
-    return "; ".join(kept + merged) or "none"
 
 
 @chart

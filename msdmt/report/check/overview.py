@@ -5,7 +5,6 @@ from pathlib import Path
 
 import polars as pl
 
-from msdmt.data import audit
 from msdmt.data.analysis import Study
 from msdmt.data.caveats import warnings_at
 from msdmt.data.cutoffs import labelled_cutoff
@@ -67,7 +66,7 @@ def _cohort(study: Study) -> list[Block]:
         "Payers": size.payers,
         "Revenue": summary["revenue"],
     }
-    warnings = warnings_at(logs, cutoff) + audit.leaks(study.snapshot, study.labels)
+    warnings = warnings_at(logs, cutoff)
     blocks: list[Block] = [
         Text(text=verdict, tone="verdict"),
         *(Text(text=warning, tone="warning") for warning in warnings),

@@ -1,0 +1,114 @@
+"""Portrait columns that know the future, such as today's total written on every past row.
+
+An honest column foretells a player's future little better than their past does. So each is judged
+by its partial rank correlation with what the player did later, given what they had done so far.
+"""
+
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+
+from msdmt.data.logs import Logs
+
+LEAK = 0.7
+LEAK_AUC = 0.98
+_SAMPLE_ROWS = 20_000
+_ENOUGH_PLAYERS = 50
+_ENOUGH_ROWS_EACH_WAY = 20
+
+
+def find_leaks(logs: Logs, portrait: pl.LazyFrame, rows: int) -> dict[str, str]:
+    """Each column that leaks, with what it foretells. `rows` is the table's size."""
+    share = min(1, _SAMPLE_ROWS / max(rows, 1))
+    sampled = pl.col("player").hash() % 1_000_000 < share * 1_000_000
+    history, past, future = _history(logs, logs.daily.filter(sampled).collect())
+    # Positions stand in for the user's names, which Polars could read as patterns.
+    slots = {name: f"f{number}" for number, name in enumerate(logs.portrait_features)}
+    portrait = portrait.rename(slots).filter(sampled)
+    keys = [key for key in ("player", "day") if key in portrait.collect_schema()]
+    table = history.join(portrait.collect(), keys).sort("player", "day")
+    found: dict[str, str] = {}
+    # A veteran's totals are mostly from before the log, so they show far better in newcomers.
+    for part in (table, table.filter("newcomer")):
+        if part["player"].n_unique() < _ENOUGH_PLAYERS:
+            continue
+        known = np.c_[_ranks(part, past), np.ones(len(part))]
+        outcomes = [name for name in future if _varies(part[name])]
+        if not outcomes:
+            continue
+        columns, later = (
+            _unexplained(_ranks(part, n), known) for n in ([*slots.values()], outcomes)
+        )
+        for name, strengths in zip(slots, np.abs(columns.T @ later), strict=True):
+            if strengths.max() > LEAK:
+                found.setdefault(name, outcomes[strengths.argmax()])
+        # A correlation understates how well a rare label is foretold.
+        for label in (name for name in ("churn", "paying") if name in outcomes):
+            honest = _separation(part, past, label).max()
+            for name, best in zip(slots, _separation(part, [*slots.values()], label), strict=True):
+                if best >= LEAK_AUC and 1 - best < (1 - honest) / 4:
+                    found.setdefault(name, label)
+    return found
+
+
+def _separation(table: pl.DataFrame, names: list[str], label: str) -> np.ndarray:
+    """Each column's AUC for a yes-or-no label, in whichever direction is better."""
+    positive, ranks = table[label].to_numpy() > 0, _ranks(table, names)
+    return 0.5 + np.abs(ranks[positive].mean(axis=0) - ranks[~positive].mean(axis=0))
+
+
+def _history(logs: Logs, daily: pl.DataFrame) -> tuple[pl.DataFrame, list[str], list[str]]:
+    """A row per player and active day, and the names of its columns on the past and the future."""
+    label = logs.game.windows.label
+    day, period = pl.col("day"), f"{label}d"
+    daily = daily.with_columns(days=pl.lit(1), start=day.min().over("player"))
+    past = {"today": day.to_physical(), "first day": pl.col("start").to_physical()}
+    future = {
+        "last active day": day.max().to_physical(),
+        "next active day": (day.shift(-1) - day).dt.total_days().fill_null(10_000),
+    }
+    for name, words in {"days": "active days", "events": "events", "spend": "spend"}.items():
+        column = pl.col(name)
+        total = column.cum_sum()
+        soon = total.gather(day.search_sorted(day + timedelta(label), "right") - 1) - total
+        past |= {
+            f"{words} today": column,
+            f"{words} lately": column.rolling_sum_by("day", period),
+            f"{words} so far": total,
+        }
+        future |= {
+            f"{words} in the next {label} days": soon,
+            f"later {words}": column.sum() - total,
+            f"total {words}": column.sum(),
+            f"{words} on the next active day": column.shift(-1).fill_null(0),
+        }
+    future |= {
+        "churn": future[f"active days in the next {label} days"] == 0,
+        "paying": future[f"spend in the next {label} days"] > 1e-6,
+        "leaving for good": day.max() < logs.until - timedelta(label),
+    }
+    table = daily.select(
+        "player",
+        "day",
+        newcomer=pl.col("start") >= logs.first_day + timedelta(label),
+        **{n: e.cast(pl.Float64).round(4).over("player") for n, e in (past | future).items()},
+    )
+    return table.filter(day < logs.until - timedelta(label)), list(past), list(future)
+
+
+def _varies(outcome: pl.Series) -> bool:
+    return (outcome != outcome.mode()[0]).sum() >= _ENOUGH_ROWS_EACH_WAY
+
+
+def _ranks(table: pl.DataFrame, names: list[str]) -> np.ndarray:
+    """An unknown value ranks lowest, since being unknown can leak too."""
+    ranks = table.select(pl.col(names).fill_null(-np.inf).rank() / len(table))
+    return ranks.to_numpy().astype(np.float64)
+
+
+def _unexplained(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """What regression on `known` leaves of each column, at length 1, or 0 if next to nothing."""
+    rest = values - known @ np.linalg.lstsq(known, values)[0]
+    length, whole = (np.linalg.norm(each, axis=0) for each in (rest, values - values.mean(axis=0)))
+    return rest / np.where(length > np.maximum(0.1 * whole, 1e-6), length, np.inf)

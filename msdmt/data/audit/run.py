@@ -1,0 +1,57 @@
+"""Running every check that game.yaml does not turn off."""
+
+import polars as pl
+
+from msdmt.data.audit import amounts, ids, repeats
+from msdmt.data.audit.findings import Findings, if_real
+from msdmt.data.audit.gaps import closes_weekly, find_gaps
+from msdmt.data.audit.leaks import find_leaks
+from msdmt.data.audit.summary import summarise_days
+from msdmt.data.game import Check
+from msdmt.data.logs import Logs
+from msdmt.data.read.orders import Orders
+
+
+def audit(logs: Logs, known: pl.Series, orders: Orders | None) -> Findings:
+    """`known` is the players with events, in order."""
+    game, days = logs.game, summarise_days(logs)
+
+    def checks(table: str, check: Check) -> bool:
+        return check not in game.tables[table].accept
+
+    if checks("events", "ids"):
+        ids.refuse_shared_id(logs)
+        ids.refuse_respelled_ids(known)
+        ids.refuse_replaced_ids(days)
+    if checks("events", "repeats") and not (game.events.id or game.events.count):
+        repeats.refuse_repeated_events(days)
+    findings = Findings(gaps=find_gaps(logs, days), closes_weekly=closes_weekly(days))
+    findings.notes += [
+        f"{gap}. Cutoffs that depend on those days are not used." for gap in findings.gaps
+    ]
+
+    if game.payments and orders:
+        payments = orders.rows.filter(pl.col("day") < logs.until)
+        if checks("payments", "ids"):
+            ids.refuse_unmatched_payments(logs, payments, known)
+        if checks("payments", "currencies"):
+            amounts.refuse_unnamed_currencies(game.payments, orders.codes)
+        if checks("payments", "amounts"):
+            amounts.refuse_mixed_units(payments)
+            amounts.name_outliers(payments, findings)
+        if checks("payments", "repeats") and not game.payments.id:
+            repeats.refuse_repeated_payments(payments)
+
+    if logs.portrait is not None:
+        if checks("portrait", "ids"):
+            ids.refuse_unmatched_portraits(logs, logs.portrait, known)
+        if checks("portrait", "leaks") and logs.portrait_features:
+            findings.leaks = find_leaks(logs, logs.portrait, logs.contents.rows["portrait"])
+        left_out = [
+            f"The portrait column {name!r} is left out, since it foretells each player's {what} "
+            f"far better than their past does, as if written later. {if_real('portrait', 'leaks')}"
+            for name, what in findings.leaks.items()
+        ]
+        findings.warnings += left_out
+        findings.notes += left_out
+    return findings

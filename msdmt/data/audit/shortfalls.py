@@ -1,0 +1,123 @@
+"""Stretches in which a daily count falls far below what the days before led one to expect."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+SIGMAS = 4.5
+"""How far out a fall must be, against the log's own ups and downs."""
+_BY_CHANCE = 3.5
+SETTLED = 28
+"""A lower level that has lasted this many days is the new normal."""
+_SUDDEN = (1, 2, 3)
+_SLOW = (7, 14, 28)
+"""Days pooled to see a fall."""
+_CLOSED = 0.1
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    start: int
+    stop: int
+    expected: float
+    missing: float
+
+    @property
+    def share(self) -> float:
+        return self.missing / self.expected
+
+
+def shortfalls(
+    counts: np.ndarray, least: float, exposure: np.ndarray | None = None
+) -> Iterator[Shortfall]:
+    """Falls of at least the share `least`. Counts are expected in proportion to `exposure`."""
+    # A count of players drifts with the game. A rate is steadier, so it can be judged over weeks.
+    memory, slowly = (5, max(least, 0.5)) if exposure is None else (14, least)
+    exposure = np.ones(len(counts)) if exposure is None else exposure
+    shape = exposure * weekly_pattern(counts, exposure)
+    days = np.flatnonzero(shape > 0)
+    counts, shape = counts[days].astype(np.float64), shape[days]
+    recent, usual = _level(counts, shape, memory), _level(counts, shape, SETTLED)
+    onsets = [
+        (int(day), span, float(lost[day]))
+        for span in (*_SUDDEN, *_SLOW)
+        for lost in [_falls(counts, shape, recent, usual, span)]
+        for day in np.flatnonzero(lost >= (least if span in _SUDDEN else slowly))
+    ]
+    done = 0
+    for day, span, lost in sorted(onsets):
+        if day >= done:
+            expected = recent[day] * shape[day:]
+            start, stop = _extent(counts[day:], expected, span, lost)
+            while start and counts[day + start - 1] < (1 - least) * expected[start - 1]:
+                start -= 1  # a fall may begin gently
+            total, done = float(expected[start:stop].sum()), day + stop
+            missing = total - float(counts[day + start : done].sum())
+            yield Shortfall(int(days[day + start]), int(days[done - 1]) + 1, total, missing)
+
+
+def weekly_pattern(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """Each day's usual multiple of its week's mean: 0 on a weekday that is always closed."""
+    if not exposure.any() or np.median(counts[exposure > 0]) < 3:  # too sparse to show one
+        return np.ones(len(counts))
+    rate = pl.Series(counts / np.where(exposure > 0, exposure, np.nan)).fill_nan(None)
+    relative = (rate / rate.rolling_mean(7, min_samples=4, center=True)).fill_nan(None)
+    weekday = pl.int_range(pl.len()) % 7
+    # From under three weeks, one bad day would pass for a pattern. The higher median resists it.
+    pattern = pl.when(pl.count("relative") >= 2).then(pl.quantile("relative", 0.5, "higher"))
+    found = pl.DataFrame({"relative": relative}).select(pattern.over(weekday).fill_null(1))
+    factors = found.to_series().to_numpy()
+    return np.where(factors < _CLOSED, 0, factors)
+
+
+def _level(counts: np.ndarray, shape: np.ndarray, days: int) -> np.ndarray:
+    """The median rate over the `days` before each day."""
+    rate = pl.Series(counts / shape)
+    if len(counts) and np.median(counts) < 10:  # a median of small counts is too coarse
+        rate = rate.rolling_mean(7, min_samples=1)
+    return rate.rolling_median(days, min_samples=5).shift().to_numpy()
+
+
+def _falls(
+    counts: np.ndarray, shape: np.ndarray, recent: np.ndarray, usual: np.ndarray, span: int
+) -> np.ndarray:
+    """The share missing from the `span` days from each day on, or 0 where that is no surprise."""
+    seen, size = (_ahead(values, span) for values in (counts, shape))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        lost = 1 - seen / (recent * size)
+        # Square roots give a Poisson count a spread of a half, at any size.
+        by_chance = 2 * (np.sqrt(recent * size) - np.sqrt(seen)) < _BY_CHANCE
+        after_a_peak = 1 - seen / (usual * size) < lost / 3
+        rate = pl.Series(counts / shape).rolling_mean(2)
+        already_falling = (1 - rate.shift(1) / rate.shift(4)).to_numpy() > 0.75 * lost
+    surprising = (_surprise(lost, span) > SIGMAS) | (seen == 0)
+    return np.where(surprising & ~(by_chance | after_a_peak | already_falling), lost, 0)
+
+
+def _surprise(lost: np.ndarray, span: int) -> np.ndarray:
+    """In robust standard deviations of the same measure on nearby days, less their trend."""
+    values = pl.Series(lost).fill_nan(None)
+    trend = values.rolling_median(15, min_samples=5).shift(span).fill_null(0)
+    swings = (values - trend).abs()
+    swing = swings.rolling_median(57, min_samples=1, center=True)
+    if span in _SLOW:  # a long fall would fill the nearby days with its own swings
+        swing = swings.rolling_median(112, min_samples=14).shift(span).fill_null(swing)
+    return ((values - trend) / (1.48 * swing)).to_numpy()
+
+
+def _ahead(values: np.ndarray, span: int) -> np.ndarray:
+    """Sums over `span` days from each day on, cut short at the end."""
+    totals = np.r_[0, values.cumsum()]
+    return totals[np.minimum(np.arange(len(values)) + span, len(values))] - totals[:-1]
+
+
+def _extent(counts: np.ndarray, expected: np.ndarray, span: int, lost: float) -> tuple[int, int]:
+    """The stretch, starting within `span` days, whose days are nearer the fall than the level."""
+    evidence = np.r_[0, (expected * (1 - lost / 2) - counts).cumsum()]
+    start = int(evidence[: min(span, len(counts))].argmin())
+    stop = start + 1 + int(evidence[start + 1 :].argmax())
+    if counts[start:stop].sum() > _CLOSED * expected[start:stop].sum():
+        stop = start + 1 + int(evidence[start + 1 : start + 1 + SETTLED].argmax())
+    return start, stop
