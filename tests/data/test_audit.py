@@ -123,6 +123,16 @@ ORDINARY = {
         EVENTS,
         pl.concat([PAY, EVENTS.filter(between(46, 52), ROW % 25 == 0).select(uid, ts, price=0.99)]),
     ],
+    "bills on the first of the month": lambda: [
+        EVENTS,
+        pl.concat(
+            [
+                PAY.head(1),
+                PAY.with_columns(ts.dt.truncate("1mo")).unique(["uid", "ts"]),
+                PAY.tail(1),
+            ]
+        ),
+    ],
     "rows timed by day": lambda: [t.with_columns(ts.dt.date()) for t in (EVENTS, PAY)],
     "whales": lambda: [EVENTS, changed(PAY, "price", some(0.03), price * 50)],
 }

@@ -7,7 +7,6 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
 from msdmt.forecast.experiment import Fold
 from msdmt.forecast.features import Sheet
@@ -18,7 +17,7 @@ from msdmt.forecast.model import Model
 from msdmt.forecast.scoring import score
 from msdmt.forecast.training import fit_model
 from msdmt.forecast.whales import Tail
-from tests.data.games import at, day, steady, table
+from tests.data.games import PAYMENTS, at, day, steady, table
 from tests.forecast.toy import DAYS, TINY, tables, toy
 
 BY_TIME = Split(by="time")
@@ -30,7 +29,10 @@ ADDED = [*EXTRAS, VALIDATING]
 IS_ADDED = pl.col("player_id").is_in(ADDED)
 
 
-def game(folder, payments=()):
+TRUSTED = PAYMENTS | {"accept": ["amounts"]}
+
+
+def game(folder, payments=(), described=PAYMENTS):
     """The toy game, whose prices are 1, 5 and 20, with more players. They have many friends."""
     files, days = tables(), range(1, DAYS + 1)
     added = {
@@ -42,7 +44,7 @@ def game(folder, payments=()):
         added["pay.parquet"] = table("uid ts price", *[(p, at(n), a) for p, n, a in payments])
     for name, rows in added.items():
         files[name] = pl.concat([files[name], rows], how="vertical_relaxed")
-    return toy(folder, files)
+    return toy(folder, files, payments=described)
 
 
 def trained(logs):
@@ -122,7 +124,7 @@ def test_only_training_players_set_the_bounds(tmp_path):
     ids = [f"p{n}" for n in range(300)]
     others = np.array(ids)[Split().held_out(ids) | Split().validating(ids)]
     plain, rich = (
-        Lessons.of([labelled(game(tmp_path, paid), day(29))], Split())
+        Lessons.of([labelled(game(tmp_path, paid, TRUSTED), day(29))], Split())
         for paid in ([], [(str(name), 3, 900.0) for name in others])
     )
     assert rich.tail == plain.tail
@@ -140,15 +142,8 @@ def test_the_paper_s_rows_learn_a_usual_amount_for_a_wild_one(tmp_path):
 
 
 @pytest.fixture
-def subscribed(tmp_path, monkeypatch):
+def subscribed(tmp_path):
     """Every other player is billed 10 a week, whether or not they still play."""
-    scan = Logs.scan
-
-    def play_only(logs, name):
-        rows = scan(logs, name)
-        return rows.filter(pl.col("events") > 0) if name.startswith("daily") else rows
-
-    monkeypatch.setattr(Logs, "scan", play_only)
     files = tables()
     bills = [(f"p{p}", at(n), 10.0) for p in range(0, 300, 2) for n in range(3, 36, 7)]
     return toy(tmp_path, files | {"pay.parquet": table("uid ts price", *bills)})

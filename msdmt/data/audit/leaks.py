@@ -9,18 +9,18 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
+from msdmt.data.audit.findings import Findings, if_real
 from msdmt.data.logs import Logs
 
-LEAK = 0.7
-LEAK_AUC = 0.98
+LEAK = 0.75
+LEAK_AUC, SUSPECT_AUC = 0.995, 0.98
 _SAMPLE_ROWS = 20_000
 _ENOUGH_PLAYERS = 50
 _ENOUGH_ROWS_EACH_WAY = 20
 
 
-def find_leaks(logs: Logs, portrait: pl.LazyFrame, rows: int) -> dict[str, str]:
-    """Each column that leaks, with what it foretells. `rows` is the table's size."""
-    share = min(1, _SAMPLE_ROWS / max(rows, 1))
+def find_leaks(logs: Logs, portrait: pl.LazyFrame, findings: Findings) -> None:
+    share = min(1, _SAMPLE_ROWS / max(logs.contents.rows["portrait"], 1))
     sampled = pl.col("player").hash() % 1_000_000 < share * 1_000_000
     history, past, future = _history(logs, logs.daily.filter(sampled).collect())
     # Positions stand in for the user's names, which Polars could read as patterns.
@@ -28,7 +28,7 @@ def find_leaks(logs: Logs, portrait: pl.LazyFrame, rows: int) -> dict[str, str]:
     portrait = portrait.rename(slots).filter(sampled)
     keys = [key for key in ("player", "day") if key in portrait.collect_schema()]
     table = history.join(portrait.collect(), keys).sort("player", "day")
-    found: dict[str, str] = {}
+    found, suspects = findings.leaks, dict[str, str]()
     # A veteran's totals are mostly from before the log, so they show far better in newcomers.
     for part in (table, table.filter("newcomer")):
         if part["player"].n_unique() < _ENOUGH_PLAYERS:
@@ -47,9 +47,20 @@ def find_leaks(logs: Logs, portrait: pl.LazyFrame, rows: int) -> dict[str, str]:
         for label in (name for name in ("churn", "paying") if name in outcomes):
             honest = _separation(part, past, label).max()
             for name, best in zip(slots, _separation(part, [*slots.values()], label), strict=True):
-                if best >= LEAK_AUC and 1 - best < (1 - honest) / 4:
-                    found.setdefault(name, label)
-    return found
+                if best >= SUSPECT_AUC and 1 - best < (1 - honest) / 4:
+                    (found if best >= LEAK_AUC else suspects).setdefault(name, label)
+    left_out = [
+        f"The portrait column {name!r} is left out, since it foretells each player's {what} far "
+        f"better than their past does, as if written later. {if_real('portrait', 'leaks')}"
+        for name, what in found.items()
+    ]
+    findings.notes += left_out
+    findings.warnings += left_out + [
+        f"The portrait column {name!r} alone predicts {what} with an AUC over {SUSPECT_AUC}. "
+        "Unless it was known on each row's day, leave it out of `portrait.columns`."
+        for name, what in suspects.items()
+        if name not in found
+    ]
 
 
 def _separation(table: pl.DataFrame, names: list[str], label: str) -> np.ndarray:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from msdmt.data.audit import amounts, ids, repeats
-from msdmt.data.audit.findings import Findings, if_real
+from msdmt.data.audit.findings import Findings
 from msdmt.data.audit.gaps import closes_weekly, find_gaps
 from msdmt.data.audit.leaks import find_leaks
 from msdmt.data.audit.summary import summarise_days
@@ -46,12 +46,5 @@ def audit(logs: Logs, known: pl.Series, orders: Orders | None) -> Findings:
         if checks("portrait", "ids"):
             ids.refuse_unmatched_portraits(logs, logs.portrait, known)
         if checks("portrait", "leaks") and logs.portrait_features:
-            findings.leaks = find_leaks(logs, logs.portrait, logs.contents.rows["portrait"])
-        left_out = [
-            f"The portrait column {name!r} is left out, since it foretells each player's {what} "
-            f"far better than their past does, as if written later. {if_real('portrait', 'leaks')}"
-            for name, what in findings.leaks.items()
-        ]
-        findings.warnings += left_out
-        findings.notes += left_out
+            find_leaks(logs, logs.portrait, findings)
     return findings

@@ -39,11 +39,13 @@ def shortfalls(
     shape = exposure * weekly_pattern(counts, exposure)
     days = np.flatnonzero(shape > 0)
     counts, shape = counts[days].astype(np.float64), shape[days]
+    if not len(days):
+        return
     recent, usual = _level(counts, shape, memory), _level(counts, shape, SETTLED)
     onsets = [
         (int(day), span, float(lost[day]))
         for span in (*_SUDDEN, *_SLOW)
-        for lost in [_falls(counts, shape, recent, usual, span)]
+        for lost in [_falls(counts, shape, recent, usual, span, memory)]
         for day in np.flatnonzero(lost >= (least if span in _SUDDEN else slowly))
     ]
     done = 0
@@ -60,7 +62,7 @@ def shortfalls(
 
 def weekly_pattern(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:
     """Each day's usual multiple of its week's mean: 0 on a weekday that is always closed."""
-    if not exposure.any() or np.median(counts[exposure > 0]) < 3:  # too sparse to show one
+    if not exposure.any() or counts[exposure > 0].mean() < 3:  # too sparse to show one
         return np.ones(len(counts))
     rate = pl.Series(counts / np.where(exposure > 0, exposure, np.nan)).fill_nan(None)
     relative = (rate / rate.rolling_mean(7, min_samples=4, center=True)).fill_nan(None)
@@ -75,24 +77,32 @@ def weekly_pattern(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:
 def _level(counts: np.ndarray, shape: np.ndarray, days: int) -> np.ndarray:
     """The median rate over the `days` before each day."""
     rate = pl.Series(counts / shape)
-    if len(counts) and np.median(counts) < 10:  # a median of small counts is too coarse
+    if np.median(counts) < 10:  # a median of small counts is too coarse
         rate = rate.rolling_mean(7, min_samples=1)
     return rate.rolling_median(days, min_samples=5).shift().to_numpy()
 
 
 def _falls(
-    counts: np.ndarray, shape: np.ndarray, recent: np.ndarray, usual: np.ndarray, span: int
+    counts: np.ndarray,
+    shape: np.ndarray,
+    recent: np.ndarray,
+    usual: np.ndarray,
+    span: int,
+    memory: int,
 ) -> np.ndarray:
     """The share missing from the `span` days from each day on, or 0 where that is no surprise."""
     seen, size = (_ahead(values, span) for values in (counts, shape))
     with np.errstate(divide="ignore", invalid="ignore"):
         lost = 1 - seen / (recent * size)
-        # Square roots give a Poisson count a spread of a half, at any size.
-        by_chance = 2 * (np.sqrt(recent * size) - np.sqrt(seen)) < _BY_CHANCE
+        # Square roots give a Poisson count a spread of a half, at any size. The level has one too.
+        spread = 0.5 * np.sqrt(1 + span / np.arange(len(counts)).clip(1, memory))
+        by_chance = np.sqrt(recent * size) - np.sqrt(seen) < _BY_CHANCE * spread
         after_a_peak = 1 - seen / (usual * size) < lost / 3
         rate = pl.Series(counts / shape).rolling_mean(2)
         already_falling = (1 - rate.shift(1) / rate.shift(4)).to_numpy() > 0.75 * lost
-    surprising = (_surprise(lost, span) > SIGMAS) | (seen == 0)
+    surprising = _surprise(lost, span) > SIGMAS
+    if np.median(counts) > 0:  # or else rows come in bursts, as with monthly billing
+        surprising |= seen == 0
     return np.where(surprising & ~(by_chance | after_a_peak | already_falling), lost, 0)
 
 
