@@ -9,6 +9,7 @@ SUITE = [
     "full_fit",
     "shapes",
     "simulation",
+    "formats",
     "snapshot",
     "mining",
     "profiles",

@@ -35,6 +35,9 @@ FORMS = {
     "CSV": pl.DataFrame.write_csv,
     "CSV, every cell quoted": lambda rows, path: rows.write_csv(path, quote_style="always"),
     "CSV, day first": lambda rows, path: rows.write_csv(path, datetime_format="%d.%m.%Y %T"),
+    "CSV, many offsets": lambda rows, path: rows.with_columns(
+        ts=pl.format("{}+0{}:00", pl.col("ts").dt.strftime("%FT%T"), pl.int_range(pl.len()) % 10)
+    ).write_csv(path),
     "CSV, gzipped": lambda rows, path: path.write_bytes(
         gzip.compress(rows.write_csv().encode(), 1)
     ),

@@ -458,6 +458,13 @@ def test_a_rare_portrait_field_is_a_feature(tmp_path):
     assert logs.portrait.drop_nulls().select("player", "vip").collect().rows() == [("x", 3)]
 
 
+def test_an_object_with_ids_for_keys_gives_few_fields(tmp_path):
+    rows = [{"uid": "a", "ts": 20210301, "bag": {f"item{n}": n}} for n in range(900)]
+    files = {"events": "\n".join(map(json.dumps, rows))}
+    [(rows, others)] = reader_of(tmp_path, files, events={"event": "bag.item899"}).batches(True)
+    assert (rows["event"].drop_nulls().to_list(), len(others)) == (["899"], 200)
+
+
 def test_true_binary_ids_are_hex(tmp_path):
     ids = [uuid.UUID(int=2**127 + 1), uuid.UUID(int=1)]
     files = {f"events{id}": pl.DataFrame({"uid": [id.bytes], "ts": day(1)}) for id in ids}

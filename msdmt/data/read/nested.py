@@ -12,7 +12,7 @@ from msdmt.data.game import Portrait
 from msdmt.data.read.source import Request, Source, fold
 
 _GA4_VALUES = ("string_value", "int_value", "float_value", "double_value")
-_SAMPLE, _DEEPEST = 1000, 16
+_SAMPLE, _DEEPEST, _WIDEST = 1000, 16, 200
 
 # Without this, Polars cannot open a Parquet file that has any column in a zone like +05:30.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
@@ -64,6 +64,10 @@ def _schema_of(records: list[Any], parent: str, named: set[str]) -> dict[str, An
     for record in records:
         for key, value in record.items() if isinstance(record, dict) else ():
             found.setdefault(key, []).append(value)
+    # An object whose keys are ids would give fields without end.
+    for key in sorted(found, key=lambda key: -len(found[key]))[_WIDEST:] if parent else ():
+        if not any(name.startswith(fold(parent + key)) for name in named):
+            del found[key]
     return {key: _type_of(values, parent + key, named) for key, values in found.items()}
 
 

@@ -3,9 +3,10 @@
 import csv
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any, AnyStr
 
 import chardet
@@ -47,14 +48,14 @@ def text_source(path: Path, scratch: Path, request: Request) -> Source | None:
 
     def copied(fix: Callable[[str], str]) -> Path:
         with path.open(encoding=encoding, errors=errors) as text, (scratch / "t").open("wb") as out:
-            out.writelines(fix(block.lstrip("\ufeff")).encode() for block in blocks(text))
+            out.writelines(fix(block.replace("\ufeff", "")).encode() for block in blocks(text))
         return scratch / "t"
 
     spread = re.match(r"\s*(\[\s*[\[\]{]|\{\s*\n)", head)  # a JSON array, or indented objects
     if not head.strip() or (spread and request.peek):
         return None
     if spread:
-        _database().cursor().execute(_ONE_A_LINE, [str(copied(_without_nan)), f"{scratch}/lines"])
+        _query(_ONE_A_LINE, str(copied(_without_nan)), f"{scratch}/lines")
         source = json_source(scratch / "lines", request)
     elif head.lstrip().startswith("{"):
         plain = plain and not _holds(path, b"NaN")
@@ -62,8 +63,7 @@ def text_source(path: Path, scratch: Path, request: Request) -> Source | None:
     else:
         top, wanted = head.split("\n")[: TITLE_LINES + 1], words(*table.names)
         header = max(filter(str.strip, top), key=lambda line: len(wanted & words(line)), default="")
-        (scratch / "header").write_text(header + "\n", "utf-8")
-        [(mark,)] = _database().cursor().execute(_SEPARATOR, [f"{scratch}/header"]).fetchall()
+        mark = _separator(header)
         if not plain or f"{mark} " in header:  # Polars sees no quote after a space
             path = copied(lambda block: block.replace(f'{mark} "', f'{mark}"'))
         cells = next(csv.reader([header[:100_000]], delimiter=mark, skipinitialspace=True), [])
@@ -85,10 +85,17 @@ def _encoding(path: Path) -> str:
     raise BadValue("this is no CSV, JSON, Parquet, Avro or xlsx. If it is text, set `encoding`.")
 
 
-@cache
-def _database() -> Any:
+@lru_cache
+def _separator(header: str) -> str:
+    with TemporaryDirectory(prefix="msdmt-") as scratch:
+        Path(scratch, "header").write_text(header + "\n", "utf-8")
+        return _query(_SEPARATOR, f"{scratch}/header")[0][0]
+
+
+def _query(sql: str, *values: str) -> list[Any]:
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    return duckdb.connect(config={**offline, "threads": 1})
+    with duckdb.connect(config={**offline, "threads": 1}) as database:
+        return database.execute(sql, values).fetchall()
 
 
 def _holds(path: Path, sign: bytes) -> bool:

@@ -12,7 +12,7 @@ from dateutil.parser import parse
 
 from msdmt.data.days import DAY, INSTANT, day_starts, game_days
 from msdmt.data.game import Game
-from msdmt.data.read.values import BadValue, present, refuse
+from msdmt.data.read.values import BadValue, present, refusal, refuse
 
 NO_EPOCH = "Set `time_format: excel` for a spreadsheet's day numbers, or `epoch_s`, or a pattern."
 _NANOS = {"epoch_s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
@@ -21,7 +21,7 @@ _EXCEL_EPOCH = 25_569
 _LIMITS = (-354_285 * DAY, 2_567_655 * DAY)
 _UNREADABLE = "which is no date or time. Fix it, or give its pattern as `time_format`."
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d+))?([^%]*)")
-_MINUTES = r"(T\d\d:?|\d:)([0-5]\d)(?::?([0-5]\d(?:[.,]\d+)?))?"
+_MINUTES = r"(\d[Tt]\d\d:?|\d{8} \d\d|\d:)([0-5]\d)(?::?((?:[0-5]\d|60)(?:[.,]\d+)?))?"
 _SHORT_FIRST = r"^\s*(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b"
 
 
@@ -40,7 +40,7 @@ class Clock:
             return self._place(values)
         if values.dtype.is_temporal():
             refuse(values, values.is_not_null(), _UNREADABLE)
-        steps = [self._like_first, self._from_digits, self._like_first, self._from_spellings]
+        steps = [self._like_first, self._from_digits, self._iso, self._from_spellings]
         if "%" in (self.format or ""):
             steps = [lambda text: self._by_pattern(text, str(self.format))]
         elif values.dtype.is_numeric():
@@ -130,6 +130,11 @@ class Clock:
         wall, east = wall.set(text.str.len_bytes() != len(first[0]), None), sample[0].utcoffset()
         return self._place(wall if east is None else (wall - east).cast(INSTANT))
 
+    def _iso(self, text: pl.Series) -> pl.Series:
+        """ISO times with offsets, which may vary."""
+        iso = text.str.extract(r"^\d{4}-.*[ T].*(?:Z|[+-]\d\d:?\d*)$", 0).str.replace(" ", "T")
+        return self._by_pattern(iso, "%Y-%m-%dT%H:%M:%S%.f%#z")
+
     def _from_digits(self, text: pl.Series) -> pl.Series:
         if (numbers := text.cast(pl.Int64, strict=False)).has_nulls():
             rounded = text.str.contains(r"^\d[.,]\d{1,8}[eE]\+\d+$")
@@ -142,16 +147,15 @@ class Clock:
         _, minutes, seconds = text.str.extract_groups(_MINUTES).struct.unnest()
         seconds = seconds.str.replace(",", ".").cast(pl.Float64).fill_null(0)
         past = ((minutes.cast(pl.Float64).fill_null(0) * 60 + seconds) * 1e6).round().cast(pl.Int64)
-        hours = text.str.replace(_MINUTES, "${1}00")
-        starts = {hour: self._start(hour) for hour in hours.unique()}
-        return (hours.replace_strict(starts, return_dtype=pl.Int64) + past).cast(INSTANT)
-
-    def _start(self, hour: str) -> int | None:
-        if not (found := _parsed(hour, self._day_first if re.match(_SHORT_FIRST, hour) else None)):
-            return None
-        start = found[0] if found[1] else datetime.combine(found[0], self.game.day_start)
-        start = start.replace(tzinfo=start.tzinfo or ZoneInfo(self.game.timezone))
-        return min(max(round(start.timestamp() * 1e6), _LIMITS[0]), _LIMITS[1])
+        hours, starts = text.str.replace(_MINUTES, "${1}00"), {}
+        for hour in hours.unique(maintain_order=True):
+            found = _parsed(hour, self._day_first if re.match(_SHORT_FIRST, hour) else None)
+            if not found:
+                raise refusal(text.filter(hours == hour), _UNREADABLE)
+            start = found[0] if found[1] else datetime.combine(found[0], self.game.day_start)
+            starts[hour] = start.replace(tzinfo=start.tzinfo or ZoneInfo(self.game.timezone))
+        micros = {hour: round(start.timestamp() * 1e6) for hour, start in starts.items()}
+        return (hours.replace_strict(micros) + past).clip(*_LIMITS).cast(INSTANT)
 
     @cached_property
     def _day_first(self) -> bool:
@@ -178,10 +182,11 @@ def _parsed(text: str, day_first: bool | None) -> tuple[datetime, bool] | None:
     """What dateutil reads, and whether that has a time of day. None where it would be guessing."""
     # dateutil takes GMT+3 to be west, as POSIX does, and no name after an offset.
     text = re.sub(r"(?:UTC|GMT)(?=[+-])|([+-]\d\d:?\d\d) UTC$", r" \1", text.upper())
-    flipped = day_first if day_first is not None or re.match(r"\d{4}", text) else True
+    unsure = day_first is None and not re.match(r"\d{4}(\D|\d{4})", text)
+    flipped = {"dayfirst": day_first or unsure, "yearfirst": unsure and not text.isupper()}
     try:
         one = parse(text, default=datetime(2000, 1, 1), dayfirst=day_first, tzinfos=_zone)
-        other = parse(text, default=datetime(2004, 3, 2, 1), dayfirst=flipped, tzinfos=_zone)
+        other = parse(text, default=datetime(2004, 3, 2, 1), tzinfos=_zone, **flipped)
     except (ValueError, ArithmeticError):
         return None
     return (one, one == other) if one.date() == other.date() else None
