@@ -2,20 +2,22 @@
 
 from pathlib import Path
 
-from flows.games import logs_of
 from flows.options.common import CheckOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import Delivered, deliver
+from flows.runtime.delivery import CommandResult, deliver
 from flows.runtime.run import Run
+from flows.steps.games import logs_of
 from tasks.check import check_report
 
 
-def checked(run: Run, options: CheckOptions) -> Path:
+def run_check(run: Run, options: CheckOptions) -> Path:
     logs = logs_of(run, options.game, options)
-    return run.here(check_report, f"{options.subject}: audit", logs=logs, cutoff=options.cutoff)
+    return run.run_local(
+        check_report, f"{options.subject}: audit", logs=logs, cutoff=options.cutoff
+    )
 
 
 @command
-def check(run: Run, options: CheckOptions) -> Delivered:
+def check(run: Run, options: CheckOptions) -> CommandResult:
     """Audit a game's logs, and draw the paper's exploratory analysis."""
-    return deliver(checked(run, options), options.claim(run.out))
+    return deliver(run_check(run, options), options.claim(run.out))

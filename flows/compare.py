@@ -2,14 +2,14 @@
 
 from flows.options.tables import CompareOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import Delivered
+from flows.runtime.delivery import CommandResult
 from flows.runtime.run import Run
-from flows.tables import fill
-from flows.tracking import Mirror
+from flows.steps.tables import run_tables
+from flows.steps.tracking import WandbLogger
 
 
 @command
-def compare(run: Run, options: CompareOptions) -> Delivered:
+def compare(run: Run, options: CompareOptions) -> CommandResult:
     """Fit the paper's ten methods, and our baselines."""
-    with Mirror(run, options.wandb) as mirror:
-        return fill(run, options, mirror).deliver(options.claim(run.out))
+    with WandbLogger(run, options.wandb) as logger:
+        return run_tables(run, options, logger).deliver(options.claim(run.out))

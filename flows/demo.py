@@ -4,21 +4,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from flows.check import checked
+from flows.check import run_check
 from flows.options.common import CheckOptions, Options
 from flows.options.forecast import ScoreOptions, TrainOptions
 from flows.options.profile import ProfileOptions
 from flows.options.tables import CompareOptions, DemoOptions
 from flows.options.tune import TuneOptions
-from flows.profile import profiled
+from flows.profile import run_profile
 from flows.runtime.command import command
-from flows.runtime.delivery import Delivered, deliver
+from flows.runtime.delivery import CommandResult, deliver
 from flows.runtime.run import Run
-from flows.score import scored
-from flows.tables import fill
-from flows.tracking import Mirror
-from flows.train import trained
-from flows.tune import tuned
+from flows.score import run_score
+from flows.steps.tables import run_tables
+from flows.steps.tracking import WandbLogger
+from flows.train import run_train
+from flows.tune import run_tune
 from msdmt.report.page import Block, Link, Section, Text
 from msdmt.settings import CONFIGS, parse, read_yaml
 
@@ -34,7 +34,7 @@ _PARTS = {
 
 
 @command
-def demo(run: Run, options: DemoOptions) -> Delivered:
+def demo(run: Run, options: DemoOptions) -> CommandResult:
     """Run everything once, on small simulated games."""
     presets = read_yaml(_PRESET)
 
@@ -52,22 +52,22 @@ def demo(run: Run, options: DemoOptions) -> Delivered:
     scoring.claim(run.out / "score").check()
 
     def check() -> None:
-        deliver(checked(run, checking), checking.claim(run.out / "check"))
+        deliver(run_check(run, checking), checking.claim(run.out / "check"))
 
     def tune() -> None:
-        deliver(tuned(run, tuning, mirror), tuning.claim(run.out / "tune"))
+        deliver(run_tune(run, tuning, logger), tuning.claim(run.out / "tune"))
 
     def forecast() -> None:
-        deliver(trained(run, training), training.claim(run.out / "train"))
-        scored(run, scoring)
+        deliver(run_train(run, training), training.claim(run.out / "train"))
+        run_score(run, scoring)
 
     def profile() -> None:
-        profiled(run, profiling)
+        run_profile(run, profiling)
 
-    with Mirror(run, options.wandb) as mirror:
-        tables = partial(fill, run, comparing, mirror)
+    with WandbLogger(run, options.wandb) as logger:
+        tables = partial(run_tables, run, comparing, logger)
         branches: list[Callable[[], Any]] = [tables, check, tune, forecast, profile]
-        filled, *_ = run.together(branches)
+        filled, *_ = run.run_parallel(branches)
     return filled.deliver(comparing.claim(run.out), lead=[_introduction()])
 
 

@@ -6,17 +6,17 @@ from pathlib import Path
 from filelock import FileLock
 from prefect.events import emit_event
 
-from flows.history import history_folder
 from flows.options.tables import NightlyOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import Delivered
+from flows.runtime.delivery import CommandResult
 from flows.runtime.run import Run
-from flows.tables import fill
-from flows.tracking import Mirror
+from flows.steps.history import history_folder
+from flows.steps.tables import run_tables
+from flows.steps.tracking import WandbLogger
 from msdmt.data.game import Game
 from msdmt.data.logs import Logs
-from msdmt.forecast.nights import Night, changes, load_nights, save_night
-from msdmt.report.nights import describe, nights_section
+from msdmt.evaluation.nightly import Night, changes, load_nights, save_night
+from msdmt.report.nightly import describe, nights_section
 from msdmt.report.page import Section
 from tasks.environment import home
 from tasks.tables import night_of
@@ -25,15 +25,15 @@ ALERT = "msdmt.nightly.changed"
 
 
 @command
-def nightly(run: Run, options: NightlyOptions) -> Delivered:
+def nightly(run: Run, options: NightlyOptions) -> CommandResult:
     """Rerun the ablations on the newest logs or a fresh simulation, and flag what changed."""
-    with FileLock(home() / "nightly" / "busy"), Mirror(run, options.wandb) as mirror:
+    with FileLock(home() / "nightly" / "busy"), WandbLogger(run, options.wandb) as logger:
         folders = [history_folder(options, game) for game in options.games]
         if options.world_seed is None:
             # The night's number, so that a night that was killed resumes with the same world.
             number = max(len(load_nights(folder)) for folder in folders)
             options = options.model_copy(update={"world_seed": number + 1})
-        filled = fill(run, options, mirror)
+        filled = run_tables(run, options, logger)
         if filled.failures:  # half a night would distort the history
             return filled.deliver(options.claim(run.out))
         lead = [

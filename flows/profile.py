@@ -1,10 +1,10 @@
 """`msdmt profile`."""
 
-from flows.games import logs_of
 from flows.options.profile import ProfileOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import Delivered, publish
+from flows.runtime.delivery import CommandResult, publish
 from flows.runtime.run import Run
+from flows.steps.games import logs_of
 from msdmt.data.logs import Logs
 from msdmt.profiles.choices import load_choices
 from msdmt.profiles.folder import deliver_profiles
@@ -14,7 +14,7 @@ from tasks.profile import clusters, patterns, profile_report
 from tasks.stage import digest
 
 
-def profiled(run: Run, options: ProfileOptions) -> Delivered:
+def run_profile(run: Run, options: ProfileOptions) -> CommandResult:
     """Deliver profiles under `options.out`."""
     designers, out = options.designers_file(), options.out or run.out
     choices = load_choices(designers)
@@ -23,10 +23,10 @@ def profiled(run: Run, options: ProfileOptions) -> Delivered:
     saved = SavedProfiles.load(options.model) if options.model else None
     logs = logs_of(run, options.game, options)
     name = Logs.load(logs).game.name
-    catalogue = run.here(
+    catalogue = run.run_local(
         patterns, f"{name}: mine patterns", logs=logs, period=period_for(options, saved)
     )
-    source = options.model or run.here(
+    source = options.model or run.run_local(
         clusters,
         f"{name}: cluster players",
         game=name,
@@ -34,7 +34,7 @@ def profiled(run: Run, options: ProfileOptions) -> Delivered:
         selection=choices.patterns,
         clustering=choices.clustering,
     )
-    report = run.here(
+    report = run.run_local(
         profile_report,
         f"{name}: describe profiles",
         logs=logs,
@@ -51,6 +51,6 @@ def profiled(run: Run, options: ProfileOptions) -> Delivered:
 
 
 @command
-def profile(run: Run, options: ProfileOptions) -> Delivered:
+def profile(run: Run, options: ProfileOptions) -> CommandResult:
     """Find play styles in event sequences, or apply saved ones to a later period."""
-    return profiled(run, options)
+    return run_profile(run, options)

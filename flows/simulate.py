@@ -2,17 +2,17 @@
 
 from typing import cast
 
-from flows.games import simulated
 from flows.options.common import SimulateOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import Delivered
+from flows.runtime.delivery import CommandResult
 from flows.runtime.run import Run
+from flows.steps.games import simulated
 from msdmt.simulate.generate import deliver_simulation
 from msdmt.simulate.world import World
 
 
 @command
-def simulate(run: Run, options: SimulateOptions) -> Delivered:
+def simulate(run: Run, options: SimulateOptions) -> CommandResult:
     """Write the raw logs of a simulated game, and their game.yaml."""
     world = cast(World, options.load(options.game))
-    return Delivered(deliver_simulation(simulated(run, world), options.claim(run.out)))
+    return CommandResult(deliver_simulation(simulated(run, world), options.claim(run.out)))

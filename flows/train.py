@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from flows.baselines import fit_methods, sheets_at
-from flows.games import logs_of
 from flows.options.forecast import TrainOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import Delivered, deliver
+from flows.runtime.delivery import CommandResult, deliver
 from flows.runtime.run import Run
+from flows.steps.baselines import fit_methods, sheets_at
+from flows.steps.games import logs_of
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
-from msdmt.forecast import store
 from msdmt.forecast.backtest import Plan
+from msdmt.forecast.model import store
 from msdmt.forecast.rows import known_rows
 from tasks import forecast
 
 
-def trained(run: Run, options: TrainOptions) -> Path:
+def run_train(run: Run, options: TrainOptions) -> Path:
     """Save the model under --out, and return the report's stage folder."""
     logs, name = logs_of(run, options.game, options), options.subject
     split = Split(seed=options.seed, test_seed=options.test_seed)
@@ -50,6 +50,6 @@ def trained(run: Run, options: TrainOptions) -> Path:
 
 
 @command
-def train(run: Run, options: TrainOptions) -> Delivered:
+def train(run: Run, options: TrainOptions) -> CommandResult:
     """Backtest and fit the model to deploy."""
-    return deliver(trained(run, options), options.claim(run.out))
+    return deliver(run_train(run, options), options.claim(run.out))

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from flows.options.tune import TuneOptions
 from flows.runtime.command import command
-from flows.runtime.delivery import Delivered, deliver
+from flows.runtime.delivery import CommandResult, deliver
 from flows.runtime.run import Run
-from flows.subject import Subject
-from flows.tracking import Mirror
+from flows.steps.experiment import Subject
+from flows.steps.tracking import WandbLogger
 from msdmt.errors import InputError
-from msdmt.forecast.fit import Fit, validation_loss
+from msdmt.forecast.predictions import Predictions, validation_loss
 from msdmt.forecast.rows import Recipe, find_row
 from msdmt.model.space import Hyperparameters, used_by
 from tasks import tuning
@@ -22,13 +22,13 @@ from tasks.tables import RowRecord
 
 
 @command
-def tune(run: Run, options: TuneOptions) -> Delivered:
+def tune(run: Run, options: TuneOptions) -> CommandResult:
     """Search a row's settings on validation players, then test the winner beside the defaults."""
-    with Mirror(run, options.wandb) as mirror:
-        return deliver(tuned(run, options, mirror), options.claim(run.out))
+    with WandbLogger(run, options.wandb) as logger:
+        return deliver(run_tune(run, options, logger), options.claim(run.out))
 
 
-def tuned(run: Run, options: TuneOptions, mirror: Mirror) -> Path:
+def run_tune(run: Run, options: TuneOptions, logger: WandbLogger) -> Path:
     [subject] = Subject.prepare(run, [options.game], options)
     row, seed = find_row(options.row, subject.relations), options.seed
     recipe = subject.recipe(row, seed)
@@ -48,9 +48,9 @@ def tuned(run: Run, options: TuneOptions, mirror: Mirror) -> Path:
                 if time.monotonic() > deadline:
                     return
 
-        run.together([lane] * run.cluster.fits_at_once)
+        run.run_parallel([lane] * run.cluster.fits_at_once)
         trials = search.study.trials
-        mirror.trials(name, trials, subject, options.row)
+        logger.trials(name, trials, subject, options.row)
     if all(trial.state.name != "COMPLETE" for trial in trials):
         raise InputError("Every trial diverged. Lower training.learning_rate in the space.")
 
@@ -60,10 +60,10 @@ def tuned(run: Run, options: TuneOptions, mirror: Mirror) -> Path:
     jobs = {key: each.fit(f"{options.row}, {key}", row, seed) for key, each in contenders.items()}
     rows = [RowRecord("methods", key, {seed: job.result()}, None) for key, job in jobs.items()]
     for key, job in jobs.items():
-        mirror.fit(job.folder, contenders[key], f"{options.row} {key}", seed)
-    if validation_loss(Fit.load(jobs["defaults"].folder).curves) <= search.study.best_value:
+        logger.fit(job.folder, contenders[key], f"{options.row} {key}", seed)
+    if validation_loss(Predictions.load(jobs["defaults"].folder).curves) <= search.study.best_value:
         best = base
-    return run.here(
+    return run.run_local(
         tuning.tuning_report,
         f"{subject.game.name}: tuning report",
         study=name,

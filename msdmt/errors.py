@@ -20,4 +20,4 @@ class StepFailed(RuntimeError):
 
     def __str__(self) -> str:
         lines = [f"Failed: {failure}" for failure in self.failures]
-        return "\n".join([*lines, "Finished work is kept. Mend the cause and run it again."])
+        return "\n".join([*lines, "Finished work is kept. Fix the cause and run it again."])

@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from msdmt.errors import InputError
 
-ASIDE = ".partial-"
+PARTIAL = ".partial-"
 # One slash is enough, since pathlib makes one of two.
 _URL = re.compile(r"\s*([a-z][a-z0-9+_.-]*)(:[a-z0-9]*)*:(/|$)", re.IGNORECASE)
 
@@ -31,10 +31,10 @@ def hide_urls(text: str) -> str:
 
 
 @contextmanager
-def aside(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder at; it is renamed to `target` on success."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f"{ASIDE}{target.name}-{uuid4().hex[:8]}")
+    draft = target.with_name(f"{PARTIAL}{target.name}-{uuid4().hex[:8]}")
     try:
         yield draft
         draft.replace(target)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from msdmt.files import ASIDE, remove
+from msdmt.files import PARTIAL, remove
 from tasks.environment import home
 from tasks.manifest import is_intact
 
@@ -33,7 +33,7 @@ def claim(folder: Path) -> bool:
 def discard(entry: Path) -> None:
     """Renamed first, so that it goes at once and what a kill leaves is known for rubbish."""
     with suppress(FileNotFoundError):
-        remove(entry.rename(entry.with_name(f"{ASIDE}old-{os.urandom(4).hex()}")))
+        remove(entry.rename(entry.with_name(f"{PARTIAL}old-{os.urandom(4).hex()}")))
 
 
 @contextmanager
@@ -69,7 +69,7 @@ def prune(keep_bytes: float) -> int:
         sizes = [size_of(entry) for entry in entries]
         freed, excess, busy_since = 0, sum(sizes) - keep_bytes, _busy_since()
         for entry, size in zip(entries, sizes, strict=True):
-            wanted = freed < excess or entry.name.startswith(ASIDE)
+            wanted = freed < excess or entry.name.startswith(PARTIAL)
             if wanted and _modified(entry) < busy_since:
                 discard(entry)
                 remove(Path(lock_of(entry).lock_file))

@@ -9,10 +9,10 @@ import polars as pl
 
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
+from msdmt.features.table import Sheet
 from msdmt.forecast.backtest import Trial
-from msdmt.forecast.features import Sheet
-from msdmt.forecast.fit import Fit
-from msdmt.forecast.lessons import Labelled, Lessons, labelled
+from msdmt.forecast.predictions import Predictions
+from msdmt.forecast.training_set import Labelled, TrainingSet, labelled
 from msdmt.model.space import Hyperparameters
 from tasks.stage import stage
 
@@ -30,9 +30,9 @@ def _labelled(folder: Path) -> Labelled:
 
 @stage()
 def trees(out: Path, training: Sequence[Path], split: Split) -> None:
-    from msdmt.forecast.trees import Trees
+    from msdmt.forecast.ensemble.trees import Trees
 
-    lessons = Lessons.of([*map(_labelled, training)], split)
+    lessons = TrainingSet.of([*map(_labelled, training)], split)
     for name, content in Trees.fit(lessons, split.seed).files().items():
         (out / name).write_bytes(content)
 
@@ -48,8 +48,8 @@ def method(
     settings: Hyperparameters,
     device: str,
 ) -> None:
+    from msdmt.forecast.ensemble.trees import Trees
     from msdmt.forecast.methods import METHODS, Exam
-    from msdmt.forecast.trees import Trees
 
     grown = Trees.from_files({f.name: f.read_bytes() for f in trees.iterdir()}) if trees else None
     exam = Exam.of(_labelled(test), [*map(_labelled, training)], split)
@@ -77,7 +77,7 @@ def train_report(
     from msdmt.forecast.model import Model
     from msdmt.report import train
 
-    loaded = {name: Fit.load(folder) for name, folder in fits.items()}
+    loaded = {name: Predictions.load(folder) for name, folder in fits.items()}
     train.train_report(Logs.load(logs), Model.load(model), trial, loaded).save(out)
 
 

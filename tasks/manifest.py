@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from msdmt.files import aside
+from msdmt.files import atomic_write
 
 _NAME = ".manifest.json"
 _ALWAYS_READ = 2**20
@@ -66,5 +66,5 @@ def _names(folder: Path, pattern: str) -> set[str]:
 
 
 def _save(files: dict[str, _File], folder: Path) -> None:
-    with aside(folder / _NAME) as draft:
+    with atomic_write(folder / _NAME) as draft:
         draft.write_bytes(_Manifest.dump_json(files))

@@ -19,7 +19,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from msdmt.files import ASIDE, aside, remove
+from msdmt.files import PARTIAL, atomic_write, remove
 from tasks.cache import cache_root, discard, lock_of
 from tasks.code import code_digest
 from tasks.manifest import is_intact, write_manifest
@@ -48,9 +48,9 @@ class Stage:
         with lock_of(folder):  # two commands that want the same folder make it once
             if not is_intact(folder):
                 discard(folder)
-                for abandoned in folder.parent.glob(f"{ASIDE}{folder.name}-*"):
+                for abandoned in folder.parent.glob(f"{PARTIAL}{folder.name}-*"):
                     remove(abandoned)
-                with aside(folder) as draft, _TRAINING if self.trains else nullcontext():
+                with atomic_write(folder) as draft, _TRAINING if self.trains else nullcontext():
                     draft.mkdir()
                     self.function(draft, **arguments)
                     _require_intact(_inputs(arguments))

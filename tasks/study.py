@@ -13,7 +13,7 @@ from filelock import FileLock
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import Trial, TrialState
 
-from msdmt.forecast.fit import Curves, validation_loss
+from msdmt.forecast.predictions import Curves, validation_loss
 from msdmt.model.space import Hyperparameters, Range, Space
 from tasks.environment import home
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
-from msdmt.forecast.comparison import Comparison
-from msdmt.forecast.fit import Fit
-from msdmt.forecast.nights import Night
-from msdmt.forecast.results import Outcome
+from msdmt.evaluation.comparison import Comparison
+from msdmt.evaluation.nightly import Night
+from msdmt.evaluation.results import Outcome
+from msdmt.forecast.predictions import Predictions
 from tasks.data import Period
 from tasks.stage import stage
 
@@ -34,7 +34,12 @@ class GameRecord:
 
     def load(self) -> Comparison:
         outcomes = [
-            Outcome(row.table, row.method, {s: Fit.load(f) for s, f in row.fits.items()}, row.note)
+            Outcome(
+                row.table,
+                row.method,
+                {s: Predictions.load(f) for s, f in row.fits.items()},
+                row.note,
+            )
             for row in self.rows
         ]
         logs, period = Logs.load(self.logs), self.period.load()

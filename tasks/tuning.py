@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from msdmt.data.splits import Split
 from msdmt.errors import InputError
-from msdmt.forecast.fit import Curves, validation_loss
+from msdmt.forecast.predictions import Curves, validation_loss
 from msdmt.forecast.rows import Recipe
 from msdmt.model.space import Hyperparameters
 from msdmt.settings import write_yaml

@@ -8,7 +8,6 @@ from pydantic import NonNegativeInt
 
 from flows.options.common import Learning, OneGame, UserPath
 from msdmt.data.game import Game
-from msdmt.forecast import store
 from msdmt.outputs.claim import Claim
 
 
@@ -22,6 +21,8 @@ class TrainOptions(OneGame, Learning):
         return Claim(out, self.owners(), ["report.html"])
 
     def claims(self, out: Path) -> list[Claim]:
+        from msdmt.forecast.model import store  # loads Polars
+
         return [store.model_claim(out / store.FOLDER, *self.owners()), self.claim(out)]
 
 
@@ -37,7 +38,7 @@ class ScoreOptions(OneGame):
 
     def claim(self, out: Path, cutoff: date | None = None) -> Claim:
         """Scores of an earlier day than those in `out` go to the history alone."""
-        from msdmt.forecast.hindsight import FOLDER, is_superseded  # loads Polars
+        from msdmt.forecast.scoring.monitoring import FOLDER, is_superseded  # loads Polars
 
         writes = list(self.writes)
         if cutoff := cutoff or self.cutoff or self.until:
@@ -46,7 +47,7 @@ class ScoreOptions(OneGame):
         return Claim(out, self.owners(), writes, adds_to=[*self.writes, f"{FOLDER}/*.parquet"])
 
     def check(self) -> None:
-        from msdmt.forecast.card import Card
+        from msdmt.forecast.model.card import Card
 
         super().check()
         card = Card.load(self.model)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from prefect import Flow, flow, runtime
 
 from flows.options.common import Options
-from flows.runtime.delivery import Delivered, show
+from flows.runtime.delivery import CommandResult, show
 from flows.runtime.refusals import reasons_withheld
 from flows.runtime.run import Run
 from msdmt.errors import InputError, StepFailed
@@ -16,7 +16,7 @@ from msdmt.errors import InputError, StepFailed
 Chosen = TypeVar("Chosen", bound=Options)
 
 
-def command(body: Callable[[Run, Chosen], Delivered]) -> Flow[[Chosen], Path]:
+def command(body: Callable[[Run, Chosen], CommandResult]) -> Flow[[Chosen], Path]:
     def run(options: Any) -> Path:
         with reasons_withheld():
             options.check()

@@ -16,7 +16,7 @@ from msdmt.report.page import Page, Section, Table, Text
 
 
 @dataclass(frozen=True)
-class Delivered:
+class CommandResult:
     """What a command ends with."""
 
     path: Path
@@ -27,7 +27,7 @@ class Delivered:
     """Where the results went, if there is no report."""
 
 
-def deliver(folder: Path, claim: Claim, lead: Sequence[Section] = ()) -> Delivered:
+def deliver(folder: Path, claim: Claim, lead: Sequence[Section] = ()) -> CommandResult:
     """Deliver a stage's folder that holds a saved Page.
 
     The sections in `lead` are put at the top of the page.
@@ -47,17 +47,17 @@ def put_report(folder: Path, page: Page, delivery: Delivery, clear: Sequence[str
         delivery.put(files, clear, private=[report.name] if page.private else [])
 
 
-def publish(page: Page, out: Path) -> Delivered:
+def publish(page: Page, out: Path) -> CommandResult:
     """Show a delivered report in the Prefect UI."""
     report = out / "report.html"
     about = escape(f"{page.title}. {page.provenance} Report: {report}")
     for section in reversed(page.sections):  # the UI lists the newest first
         markdown = f"{about}\n\n{to_markdown(section)}"
         create_markdown_artifact(markdown, description=escape(section.title))
-    return Delivered(report, page)
+    return CommandResult(report, page)
 
 
-def show(delivered: Delivered) -> None:
+def show(delivered: CommandResult) -> None:
     page, path = delivered.page, delivered.path
     if page is None:
         print(f"Wrote {path}")

@@ -103,7 +103,7 @@ class Run:
                 )
         return job
 
-    def here(self, stage: Stage, label: str, /, **arguments: Any) -> Path:
+    def run_local(self, stage: Stage, label: str, /, **arguments: Any) -> Path:
         """Run `stage` in this process, for work that reads the user's files or is quick."""
         with self._lock:
             job, work = self._plan(stage, label, arguments)
@@ -111,7 +111,7 @@ class Run:
             self._settle(job, lambda: _named(stage, label)(work))
         return job.result()
 
-    def together(self, branches: Iterable[Callable[[], T]]) -> list[T]:
+    def run_parallel(self, branches: Iterable[Callable[[], T]]) -> list[T]:
         """Run parts of a flow side by side, so that one's waiting leaves no worker idle."""
         branches = list(branches)
         threads = ThreadPoolExecutor(max(1, len(branches)))

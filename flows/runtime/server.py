@@ -14,7 +14,7 @@ import httpx
 from filelock import FileLock, Timeout
 
 from msdmt.errors import InputError
-from msdmt.files import aside
+from msdmt.files import atomic_write
 from tasks.environment import home
 
 
@@ -29,7 +29,7 @@ def password_file() -> Path:
     path = _folder() / "password"
     with FileLock(_folder() / "password.lock"):
         if not path.exists():
-            with aside(path) as draft:
+            with atomic_write(path) as draft:
                 draft.touch(mode=0o600)
                 draft.write_text(f"msdmt:{secrets.token_urlsafe(18)}\n")
     return path
@@ -57,7 +57,7 @@ def serving(port: int) -> Iterator[str]:
     except Timeout:
         raise InputError(f"{home()} is already being served. Stop that one first.") from None
     with lock, _child(port, ui=True) as url:
-        with aside(_folder() / "served") as draft:
+        with atomic_write(_folder() / "served") as draft:
             draft.write_text(url)
         try:
             yield url.removesuffix("/api")

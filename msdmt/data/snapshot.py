@@ -9,6 +9,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+_BLOCK = 1 << 22  # events counted at a time, since NumPy widens indices to 8 bytes
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -37,6 +39,17 @@ class Snapshot:
             day_lengths=self.day_lengths[index],
             graphs={name: graph[index][:, index] for name, graph in self.graphs.items()},
         )
+
+    def commonest_events(self, rows: np.ndarray, most: int) -> list[str]:
+        """The event names most used by the players where the mask `rows` is true."""
+        names = self.event_names
+        theirs = np.repeat(rows, self.day_lengths.sum(axis=1))
+        counts = np.zeros(len(names), np.int64)
+        for start in range(0, len(theirs), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            counts += np.bincount(self.events[block][theirs[block]], minlength=len(names))
+        ranked = sorted(np.flatnonzero(counts), key=lambda code: (-counts[code], names[code]))
+        return [names[code] for code in ranked[:most]]
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:

@@ -12,10 +12,10 @@ from scipy.special import expit
 from msdmt.data.snapshot import Snapshot
 from msdmt.data.splits import Split
 from msdmt.errors import InputError
-from msdmt.forecast.fit import Fit, beside
-from msdmt.forecast.habits import PEAK_PERIOD
+from msdmt.features.history import PEAK_PERIOD
+from msdmt.features.whales import Tail
+from msdmt.forecast.predictions import Predictions, beside
 from msdmt.forecast.rows import Recipe
-from msdmt.forecast.whales import Tail
 from msdmt.model.network import Network
 from msdmt.model.objective import PaperObjective
 from msdmt.model.settings import NetworkSettings, Task, TrainingSettings
@@ -96,7 +96,7 @@ def fit_recipe(
     training: TrainingSettings,
     seed: int = 0,
     device: str = "cpu",
-) -> Fit:
+) -> Predictions:
     examples, curves = fold.examples, {}
     validation: dict[str, np.ndarray] = {}
     test: dict[str, np.ndarray] = {}
@@ -106,7 +106,7 @@ def fit_recipe(
         outputs = predict(network, examples.snapshot, examples.validation)
         validation |= _read(outputs, tasks, largest)
         test |= _read(predict(network, fold.test[0], fold.tested), tasks, largest)
-    return Fit(
+    return Predictions(
         validation=beside(fold.labels, examples.validation, validation),
         test=beside(fold.test[1], fold.tested, test),
         sources=str(recipe.sources),

@@ -11,13 +11,13 @@ from sklearn.linear_model import LogisticRegression
 
 from msdmt.data.splits import Split
 from msdmt.errors import InputError
-from msdmt.forecast.blend import Blend
-from msdmt.forecast.features import Sheet
-from msdmt.forecast.fit import Fit, beside
-from msdmt.forecast.groups import CHURN
-from msdmt.forecast.habits import ACTIVE_DAYS, LAST_SPEND, RECENCY
-from msdmt.forecast.lessons import Labelled, Lessons
-from msdmt.forecast.trees import Trees
+from msdmt.features.history import ACTIVE_DAYS, LAST_SPEND, RECENCY
+from msdmt.features.table import Sheet
+from msdmt.forecast.ensemble.blend import Blend
+from msdmt.forecast.ensemble.hurdle import CHURN
+from msdmt.forecast.ensemble.trees import Trees
+from msdmt.forecast.predictions import Predictions, beside
+from msdmt.forecast.training_set import Labelled, TrainingSet
 from msdmt.model.space import Hyperparameters
 
 Predictor = Callable[[Sheet, np.ndarray], dict[str, np.ndarray]]
@@ -28,7 +28,7 @@ Predictor = Callable[[Sheet, np.ndarray], dict[str, np.ndarray]]
 class Exam:
     """One split of the data. A method learns from `lessons` and nothing else."""
 
-    lessons: Lessons
+    lessons: TrainingSet
     test: Labelled
     split: Split
     settings: Hyperparameters = field(default_factory=Hyperparameters)
@@ -43,17 +43,17 @@ class Exam:
                 f"{len(test[1])} players are too few to hold some out for a test. "
                 "Use more logs, another cutoff or a longer `windows.cohort`."
             )
-        return cls(Lessons.of(training, split), test, split)
+        return cls(TrainingSet.of(training, split), test, split)
 
     @cached_property
     def trees(self) -> Trees:
         return self.grown or Trees.fit(self.lessons, self.split.seed)
 
-    def record(self, predict: Predictor, sources: str) -> Fit:
+    def record(self, predict: Predictor, sources: str) -> Predictions:
         """Validation players are those of the newest training cutoff, as for every method."""
         lessons, newest = self.lessons, self.lessons.period == 0
         known = lessons.sheets[0], lessons.labels.filter(newest)
-        return Fit(
+        return Predictions(
             validation=_predicted(predict, known, lessons.validation[newest]),
             test=_predicted(predict, self.test, self.split.tested(self.test[0].players)),
             sources=sources,
@@ -66,7 +66,7 @@ def _predicted(predict: Predictor, period: Labelled, chosen: np.ndarray) -> pl.D
     return beside(labels, chosen, predict(sheet, chosen) | segments)
 
 
-def _churn_rule(feature: str, exam: Exam) -> Fit:
+def _churn_rule(feature: str, exam: Exam) -> Predictions:
     """A logistic curve turns the rule into a probability, and keeps its order."""
     lessons = exam.lessons
     if CHURN not in lessons.steps:
@@ -84,7 +84,7 @@ def _churn_rule(feature: str, exam: Exam) -> Fit:
     )
 
 
-def _last_spend(exam: Exam) -> Fit:
+def _last_spend(exam: Exam) -> Predictions:
     def predict(sheet: Sheet, rows: np.ndarray) -> dict[str, np.ndarray]:
         spend = sheet.columns.get(LAST_SPEND)
         return {} if spend is None else {"expected_payment": np.array(spend[rows], np.float64)}
@@ -92,7 +92,7 @@ def _last_spend(exam: Exam) -> Fit:
     return exam.record(predict, LAST_SPEND)
 
 
-def _record_model(exam: Exam, model: Callable[[np.ndarray], dict[str, np.ndarray]]) -> Fit:
+def _record_model(exam: Exam, model: Callable[[np.ndarray], dict[str, np.ndarray]]) -> Predictions:
     def predict(sheet: Sheet, rows: np.ndarray) -> dict[str, np.ndarray]:
         predicted = model(exam.lessons.table_of(sheet)[rows])
         return exam.lessons.features.with_own_records(predicted, sheet, rows)
@@ -100,14 +100,14 @@ def _record_model(exam: Exam, model: Callable[[np.ndarray], dict[str, np.ndarray
     return exam.record(predict, _ALL)
 
 
-def _lightgbm(exam: Exam) -> Fit:
+def _lightgbm(exam: Exam) -> Predictions:
     lessons, trees = exam.lessons, exam.trees
     blend = Blend.fit([trees.outputs(lessons.table)], lessons)
     return _record_model(exam, lambda table: blend.forecasts([trees.outputs(table)]))
 
 
-def _msdmt_plus(exam: Exam) -> Fit:
-    from msdmt.forecast.plus import Plus  # the baselines have no need of torch
+def _msdmt_plus(exam: Exam) -> Predictions:
+    from msdmt.forecast.ensemble.plus import Plus  # the baselines have no need of torch
 
     if not exam.lessons.steps:
         return exam.record(lambda *_: {}, _ALL)
@@ -118,7 +118,7 @@ def _msdmt_plus(exam: Exam) -> Fit:
 
 _ALL = "all, with full history"
 
-METHODS: dict[str, Callable[[Exam], Fit]] = {
+METHODS: dict[str, Callable[[Exam], Predictions]] = {
     "recency": partial(_churn_rule, RECENCY),
     "active_days": partial(_churn_rule, ACTIVE_DAYS),
     "last_spend": _last_spend,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from msdmt.forecast.fit import Fit
+from msdmt.forecast.predictions import Predictions
 
 # Each metric's title and whether more is better, in the order of results.csv.
 METRICS: dict[str, tuple[str, bool | None]] = {
@@ -26,14 +26,14 @@ METRICS: dict[str, tuple[str, bool | None]] = {
 TOP_SHARE = 0.1
 
 
-def measure(fit: Fit) -> dict[str, float]:
+def measure(fit: Predictions) -> dict[str, float]:
     """Every metric of the test players. Validation players choose the F1 threshold."""
     churn = "churn_probability" in fit.test
     return measure_table(fit.test, f1_threshold(*_churn(fit.validation)) if churn else 0.5)
 
 
 def measure_table(table: pl.DataFrame, threshold: float = 0.5) -> dict[str, float]:
-    """Every metric of a table of labels and predictions, such as part of `Fit.test`."""
+    """Every metric of a table of labels and predictions, such as part of `Predictions.test`."""
     scores: dict[str, float | None] = {}
     if "churn_probability" in table and len(table):
         scores |= churn_metrics(*_churn(table), threshold)
@@ -43,7 +43,7 @@ def measure_table(table: pl.DataFrame, threshold: float = 0.5) -> dict[str, floa
     return {name: float(value) for name in METRICS if (value := scores.get(name)) is not None}
 
 
-def validation_auc(fit: Fit) -> float | None:
+def validation_auc(fit: Predictions) -> float | None:
     return auc(*_churn(fit.validation)) if "churn_probability" in fit.validation else None
 
 

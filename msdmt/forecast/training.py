@@ -7,10 +7,10 @@ from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
 from msdmt.errors import InputError
 from msdmt.forecast.backtest import MOST_CUTOFFS, Plan, Trial
-from msdmt.forecast.fit import Fit
-from msdmt.forecast.lessons import Labelled, Lessons, labelled
 from msdmt.forecast.methods import METHODS, Exam
 from msdmt.forecast.model import Model
+from msdmt.forecast.predictions import Predictions
+from msdmt.forecast.training_set import Labelled, TrainingSet, labelled
 from msdmt.model.space import Hyperparameters
 
 _DEFAULTS = Hyperparameters()
@@ -36,7 +36,7 @@ def backtest(
     seed: int = 0,
     device: str = "cpu",
     most_cutoffs: int = MOST_CUTOFFS,
-) -> tuple[Trial, dict[str, Fit]]:
+) -> tuple[Trial, dict[str, Predictions]]:
     """How `msdmt train` tests at `cutoff`, and the fit of `msdmt_plus` and of each baseline."""
     trial = Plan.of(logs, cutoff, Split(seed=seed), most_cutoffs).backtest
     exam = replace(exam_of(logs, trial), settings=settings, device=device)
@@ -51,7 +51,7 @@ def exam_of(logs: Logs, trial: Trial) -> Exam:
 def fit_model(
     logs: Logs, periods: list[Labelled], settings: Hyperparameters, seed: int, device: str
 ) -> Model:
-    lessons = Lessons.of(periods, Split(by="time", seed=seed))  # which holds nobody out
+    lessons = TrainingSet.of(periods, Split(by="time", seed=seed))  # which holds nobody out
     if not lessons.steps:
         raise InputError(
             f"There is nothing to learn: up to the cutoff {periods[0][0].cutoff}, nobody paid, and "

@@ -124,7 +124,7 @@ class Behavior(nn.Module):
         return self.lstm(self.days(batch))[0][:, -1]
 
 
-class Identity(nn.Module):
+class NodeEmbedding(nn.Module):
     """The identity matrix as node features: a learned vector for each known player."""
 
     def __init__(self, players: int, settings: NetworkSettings) -> None:

@@ -9,8 +9,6 @@ from scipy import sparse
 from msdmt.data.snapshot import Snapshot
 from msdmt.model.settings import Sources
 
-_BLOCK = 1 << 22  # events converted at a time, since NumPy widens indices to 8 bytes
-
 
 @dataclass(frozen=True)
 class Batch:
@@ -43,7 +41,7 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Encoding:
+class Preprocessor:
     """What is learned from training players before the network is. Plain lists, to save as JSON.
 
     Token 0 stands for every event outside `vocabulary`, identity 0 for everyone outside `players`.
@@ -57,7 +55,7 @@ class Encoding:
     @classmethod
     def fit(cls, snapshot: Snapshot, training: np.ndarray, sources: Sources, limit: int) -> Self:
         mean, scale = _moments(snapshot.portrait[training]) if sources.portrait else ([], [])
-        vocabulary = _commonest(snapshot, training, limit) if sources.behavior else []
+        vocabulary = snapshot.commonest_events(training, limit) if sources.behavior else []
         players = sorted(set(snapshot.players)) if sources.graph_only else []
         return cls(mean, scale, vocabulary, players)
 
@@ -93,17 +91,6 @@ def _moments(portrait: np.ndarray) -> tuple[list[float], list[float]]:
     # A feature that never varied in training says nothing, whatever it does later.
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-6)
     return mean.tolist(), scale.tolist()
-
-
-def _commonest(snapshot: Snapshot, training: np.ndarray, limit: int) -> list[str]:
-    names = snapshot.event_names
-    theirs = np.repeat(training, snapshot.day_lengths.sum(axis=1))
-    counts = np.zeros(len(names), np.int64)
-    for start in range(0, len(theirs), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        counts += np.bincount(snapshot.events[block][theirs[block]], minlength=len(names))
-    ranked = sorted(np.flatnonzero(counts), key=lambda code: (-counts[code], names[code]))
-    return [names[code] for code in ranked[:limit]]
 
 
 def _number(names: list[str], known: list[str]) -> np.ndarray:

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from msdmt.model.encoders import Behavior, DayCNN, DayLSTM, Identity, PortraitCNN, PortraitLSTM
-from msdmt.model.inputs import Batch, Encoding, Inputs
+from msdmt.model.encoders import Behavior, DayCNN, DayLSTM, NodeEmbedding, PortraitCNN, PortraitLSTM
+from msdmt.model.inputs import Batch, Inputs, Preprocessor
 from msdmt.model.settings import NetworkSettings, Sources
 
 if TYPE_CHECKING:  # PyG takes seconds to load, so it waits for a network with a graph
@@ -26,7 +26,11 @@ class Network(nn.Module):
     """`heads` holds each head's number of outputs; they are returned side by side."""
 
     def __init__(
-        self, sources: Sources, encoding: Encoding, settings: NetworkSettings, heads: Sequence[int]
+        self,
+        sources: Sources,
+        encoding: Preprocessor,
+        settings: NetworkSettings,
+        heads: Sequence[int],
     ) -> None:
         super().__init__()
         self.sources, self.encoding = sources, encoding
@@ -37,7 +41,7 @@ class Network(nn.Module):
             day = _DAY[sources.behavior](len(encoding.vocabulary) + 1, settings)
             encoders.append(Behavior(day, settings))
         if sources.graph_only:
-            encoders.append(Identity(len(encoding.players) + 1, settings))
+            encoders.append(NodeEmbedding(len(encoding.players) + 1, settings))
         self.encoders = nn.ModuleList(encoders)
         self.attention = nn.ModuleList(nn.Linear(encoder.width, 1) for encoder in encoders)
 

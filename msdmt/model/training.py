@@ -10,7 +10,7 @@ import torch
 from torch.optim.swa_utils import AveragedModel
 
 from msdmt.data.snapshot import Snapshot
-from msdmt.model.inputs import Encoding
+from msdmt.model.inputs import Preprocessor
 from msdmt.model.network import Network
 from msdmt.model.objective import Objective
 from msdmt.model.settings import NetworkSettings, Sources, TrainingSettings
@@ -50,7 +50,7 @@ def train(
     torch.manual_seed(seed)
     shuffler = np.random.default_rng(seed)
     training, validation = np.flatnonzero(~examples.validation), np.flatnonzero(examples.validation)
-    encoding = Encoding.fit(examples.snapshot, ~examples.validation, sources, sizes.vocabulary)
+    encoding = Preprocessor.fit(examples.snapshot, ~examples.validation, sources, sizes.vocabulary)
     inputs = encoding.apply(examples.snapshot, sources)
     targets = torch.as_tensor(examples.targets, dtype=torch.float32, device=device)
     network = Network(sources, encoding, sizes, objective.heads).to(device)

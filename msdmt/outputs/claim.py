@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from msdmt.data.game import Game
 from msdmt.errors import InputError
-from msdmt.files import ASIDE, aside, create_like, local_path
+from msdmt.files import PARTIAL, atomic_write, create_like, local_path
 from msdmt.outputs.owner import Owner, Recorded
 from msdmt.outputs.record import RECORD, Entry, Record, digest_of
 
@@ -90,10 +90,12 @@ class Delivery:
         with ExitStack() as renames:  # nothing is replaced until everything is copied
             for name, source in reversed([*files.items()]):
                 target = self.folder / name
-                for abandoned in target.parent.glob(f"{ASIDE}{glob.escape(target.name)}-{'?' * 8}"):
+                for abandoned in target.parent.glob(
+                    f"{PARTIAL}{glob.escape(target.name)}-{'?' * 8}"
+                ):
                     abandoned.unlink()
                 secret = name in private or any(map(Path(name).match, _LISTS_OF_PLAYERS))
-                draft = renames.enter_context(aside(target))
+                draft = renames.enter_context(atomic_write(target))
                 with source.open("rb") as content, create_like(target, draft, secret) as copy:
                     shutil.copyfileobj(content, copy)
                 before = entries[name].digests if name in entries else []

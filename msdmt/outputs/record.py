@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from msdmt.files import aside
+from msdmt.files import atomic_write
 from msdmt.outputs.owner import Recorded
 
 RECORD = ".msdmt-outputs.json"
@@ -24,7 +24,7 @@ class Record(BaseModel):
 
     def save(self, folder: Path) -> None:
         files = dict(sorted(self.files.items()))
-        with aside(folder / RECORD) as draft:
+        with atomic_write(folder / RECORD) as draft:
             draft.write_text(Record(files=files).model_dump_json(indent=1), encoding="utf-8")
 
 

@@ -17,7 +17,7 @@ import polars as pl
 
 from msdmt.outputs.owner import Recorded
 from msdmt.outputs.record import Entry, Record, digest_of
-from msdmt.report.spreadsheet import write_csv
+from msdmt.outputs.spreadsheet import write_csv
 from msdmt.settings import read_yaml
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ import polars as pl
 from msdmt.data.days import EPOCH, within
 from msdmt.data.logs import Logs
 from msdmt.errors import InputError
-from msdmt.profiles.sequences import Sequences, totals
+from msdmt.patterns.sequences import Sequences, totals
 from msdmt.profiles.sessions import Sessions, step_name
 from msdmt.profiles.settings import Activities, require_modifiers
 

@@ -7,12 +7,12 @@ import polars as pl
 
 from msdmt.data.logs import Logs
 from msdmt.errors import InputError
+from msdmt.patterns.counting import count_patterns
+from msdmt.patterns.sequences import Sequences
 from msdmt.profiles.activities import read_sessions
 from msdmt.profiles.clustering import nearest
-from msdmt.profiles.counting import count_patterns
 from msdmt.profiles.saved import UNASSIGNED, Definition, SavedProfiles
 from msdmt.profiles.scaling import place
-from msdmt.profiles.sequences import Sequences
 from msdmt.profiles.sessions import Sessions
 
 

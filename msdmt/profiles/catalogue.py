@@ -11,10 +11,10 @@ from scipy.special import entr
 
 from msdmt.data.logs import Logs
 from msdmt.errors import InputError
+from msdmt.patterns.counting import count_in_parts
+from msdmt.patterns.mining import mine
+from msdmt.patterns.sequences import ARROW, Pattern
 from msdmt.profiles.activities import read_sessions
-from msdmt.profiles.counting import count_in_parts
-from msdmt.profiles.mining import mine
-from msdmt.profiles.sequences import ARROW, Pattern
 from msdmt.profiles.sessions import Sessions
 from msdmt.profiles.settings import Period
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from msdmt.data.logs import Logs
+from msdmt.patterns.sequences import ARROW, Pattern, Sequences
 from msdmt.profiles.assignment import assign, rates_of, require_fit, with_profiles
 from msdmt.profiles.catalogue import Catalogue
 from msdmt.profiles.choices import Choices
@@ -16,7 +17,6 @@ from msdmt.profiles.migration import Migration, moves_between, within_period
 from msdmt.profiles.outcomes import Outcomes, choose_cutoff, outcomes_at
 from msdmt.profiles.paths import Funnel, Routes, example_target, follow, routes_into
 from msdmt.profiles.saved import Definition, SavedProfiles
-from msdmt.profiles.sequences import ARROW, Pattern, Sequences
 from msdmt.profiles.sessions import Sessions
 from msdmt.profiles.settings import Period
 from msdmt.profiles.transitions import loop_rates, shared_moves, transition_graphs

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from msdmt.patterns.counting import count_patterns
 from msdmt.profiles.assignment import assign
 from msdmt.profiles.catalogue import Catalogue
 from msdmt.profiles.choices import Clustering, Selection
 from msdmt.profiles.clustering import Partition, Trial, choose, try_all
-from msdmt.profiles.counting import count_patterns
 from msdmt.profiles.saved import Cluster, Definition, SavedProfiles, default_name
 from msdmt.profiles.scaling import Habits, fit_axes, place
 from msdmt.profiles.selection import Candidate, select

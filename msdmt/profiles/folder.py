@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from msdmt.errors import InputError
-from msdmt.files import aside, create_like
+from msdmt.files import atomic_write, create_like
 from msdmt.outputs.claim import Claim, files_in
 from msdmt.outputs.owner import Owner
 from msdmt.profiles.choices import Choices
@@ -50,7 +50,7 @@ def _keep_named(source: Path, out: Path, choices: Choices) -> Path | None:
             first = f"{FOLDER}-{min(lost)}"
             names = (first if n == 1 else f"{first}-{n}" for n in count(1))
             kept = next(out / name for name in names if not os.path.lexists(out / name))
-            with aside(kept) as draft:
+            with atomic_write(kept) as draft:
                 draft.mkdir(mode=0o700)
                 for name in FILES:
                     shutil.copy(out / FOLDER / name, draft)
@@ -66,7 +66,7 @@ def _place_starter(starter: Path, out: Path) -> Path | None:
         return None
     names = ("designers.yaml" if n == 1 else f"designers-{n}.yaml" for n in count(1))
     path = next(out / name for name in names if _is_free(out / name))
-    with aside(path) as draft, create_like(path, draft, private=False) as file:
+    with atomic_write(path) as draft, create_like(path, draft, private=False) as file:
         file.write(text)
     return path
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from msdmt.profiles.sequences import ARROW, Sequences, following, offsets
+from msdmt.patterns.sequences import ARROW, Sequences, following, offsets
 from msdmt.profiles.sessions import Sessions, split
 
 START, END = "(session starts)", "(session ends)"

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from msdmt.profiles.counting import count_in_parts
-from msdmt.profiles.mining import commonest
-from msdmt.profiles.sequences import ARROW, Sequences
+from msdmt.patterns.counting import count_in_parts
+from msdmt.patterns.mining import commonest
+from msdmt.patterns.sequences import ARROW, Sequences
 
 CANDIDATES = 500
 SESSION_BANDS, LENGTH_BANDS = 12, 3

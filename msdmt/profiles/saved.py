@@ -10,8 +10,8 @@ import polars as pl
 from pydantic import BaseModel
 
 from msdmt.errors import InputError
+from msdmt.patterns.sequences import Pattern
 from msdmt.profiles.choices import Choices
-from msdmt.profiles.sequences import Pattern
 from msdmt.profiles.settings import Activities, Mining, Period
 from msdmt.settings import parse
 

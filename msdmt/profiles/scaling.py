@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from msdmt.profiles.sequences import offsets
+from msdmt.patterns.sequences import offsets
 
 FEWEST_PLAYERS = 30
 KNEE = 0.25  # times per session; part of the saved format

@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import BaseModel
 
 from msdmt.errors import InputError
+from msdmt.patterns.counting import count_patterns
+from msdmt.patterns.sequences import ARROW, Pattern, Sequences
 from msdmt.profiles.catalogue import Catalogue
 from msdmt.profiles.choices import Selection
-from msdmt.profiles.counting import count_patterns
 from msdmt.profiles.scaling import compress
-from msdmt.profiles.sequences import ARROW, Pattern, Sequences
 from msdmt.profiles.sessions import split
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from msdmt.errors import InputError
-from msdmt.profiles.sequences import ARROW, Pattern, Sequences, totals
+from msdmt.patterns.sequences import ARROW, Pattern, Sequences, totals
 from msdmt.profiles.settings import require_modifiers
 
 REGULAR_SESSIONS = 5

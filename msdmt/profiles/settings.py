@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from msdmt.errors import unknown
+from msdmt.patterns.settings import Mining
 from msdmt.settings import Settings
 
 
@@ -35,25 +36,6 @@ class Activities(Settings):
                     raise ValueError(
                         f"{event!r} is under both {meaning[event]!r} and {activity!r}. Keep one."
                     )
-        return self
-
-
-class Mining(Settings):
-    """Which patterns count as frequent."""
-
-    min_support: float = Field(default=0.01, gt=0, le=1)
-    """The share of sessions that must hold a pattern."""
-    min_length: int = Field(default=2, ge=1)
-    """The fewest steps in a pattern."""
-    max_length: int | None = Field(default=None, ge=1)
-    """The most steps in a pattern. Default: as long as they stay frequent."""
-    gap: int = Field(default=0, ge=0)
-    """How many other steps may come between two steps of a pattern. SPMF's max gap less one."""
-
-    @model_validator(mode="after")
-    def _lengths_in_order(self) -> Self:
-        if self.max_length and self.max_length < self.min_length:
-            raise ValueError("max_length is below min_length. Raise it.")
         return self
 
 

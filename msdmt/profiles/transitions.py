@@ -7,8 +7,8 @@ import networkx as nx
 import numpy as np
 import polars as pl
 
-from msdmt.profiles.counting import count_in_parts
-from msdmt.profiles.sequences import Pattern, Sequences, following
+from msdmt.patterns.counting import count_in_parts
+from msdmt.patterns.sequences import Pattern, Sequences, following
 
 LOOP_EDGES = 60
 LOOP_STEPS = 4

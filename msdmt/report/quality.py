@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from msdmt.forecast.fit import Fit, pooled
 from msdmt.forecast.metrics import METRICS, deciles, measure_table
+from msdmt.forecast.predictions import Predictions, pooled
 from msdmt.report.charts import COLOURS, GREY, chart
 from msdmt.report.numbers import MISSING, metric_text
 from msdmt.report.page import Block, Table
@@ -16,7 +16,7 @@ _SEGMENTS = {"newcomer": ("Newcomers", "Veterans"), "past_payer": ("Past payers"
 _SHOWN = ("auc", "pr_auc", "calibration_error", "top_precision", "rmse", "gini", "revenue_ratio")
 
 
-def quality(game: str, fits: Mapping[str, Sequence[Fit]]) -> list[Block]:
+def quality(game: str, fits: Mapping[str, Sequence[Predictions]]) -> list[Block]:
     """`fits` holds a fit per seed for a few methods."""
     tests = {name: [fit.test for fit in own] for name, own in fits.items() if own}
     churn = {

@@ -9,15 +9,14 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from msdmt.data.logs import Logs
-from msdmt.forecast import hindsight
-from msdmt.forecast.drift import LARGE
 from msdmt.forecast.metrics import measure_table
-from msdmt.forecast.scoring import COVERAGE, PAYER_PERIODS, Scores
+from msdmt.forecast.model.drift import LARGE
+from msdmt.forecast.scoring import COVERAGE, PAYER_PERIODS, Scores, monitoring
+from msdmt.outputs.spreadsheet import write_csv
 from msdmt.report.charts import chart
 from msdmt.report.numbers import MISSING, money, plain
 from msdmt.report.page import Block, Link, Page, Section, Table, Text, reading_notes
 from msdmt.report.quality import metric_table
-from msdmt.report.spreadsheet import write_csv
 
 _LISTED = 15
 _STALE_PERIODS = 8
@@ -25,10 +24,10 @@ _JUDGED = ("auc", "top_precision", "calibration_error", "gini", "revenue_ratio")
 
 
 def write_scores(logs: Logs, scores: Scores, earlier: Sequence[Path], folder: Path) -> None:
-    """`earlier` is `hindsight.kept` of the folder that earlier scores went to."""
+    """`earlier` is `monitoring.kept` of the folder that earlier scores went to."""
     write_csv(scores.table, folder / "scores.csv")
     scores.table.write_parquet(folder / "scores.parquet")
-    hindsight.keep(scores.table, logs, scores.cutoff, folder)
+    monitoring.keep(scores.table, logs, scores.cutoff, folder)
     if scores.lapsed is not None:
         write_csv(scores.lapsed, folder / "lapsed.csv")
     game, card = logs.game, scores.card
@@ -37,7 +36,7 @@ def write_scores(logs: Logs, scores: Scores, earlier: Sequence[Path], folder: Pa
         Section(title="Forecast", blocks=opening),
         Section(title="Payers", blocks=[*_payers(logs, scores)]),
         Section(title="Drift", blocks=[*_drift(scores)]),
-        Section(title="How earlier scores turned out", blocks=[*_hindsight(logs, earlier)]),
+        Section(title="How earlier scores turned out", blocks=[*_monitoring(logs, earlier)]),
         Section(title="Reading the logs", blocks=reading_notes(logs.notes)),
     ]
     page = Page.about([game], f"Scores: {game.name} at {scores.cutoff}", sections)
@@ -174,8 +173,8 @@ def _drift(scores: Scores) -> Iterator[Block]:
     yield Text(text=f"{scores.unknown_events:.1%} of events have names that the model never saw.")
 
 
-def _hindsight(logs: Logs, earlier: Sequence[Path]) -> Iterator[Block]:
-    judged, notes = hindsight.judge(earlier, logs)
+def _monitoring(logs: Logs, earlier: Sequence[Path]) -> Iterator[Block]:
+    judged, notes = monitoring.judge(earlier, logs)
     rows = []
     for past in judged:
         table, churn = past.table, "churn_probability" in past.table
@@ -187,7 +186,7 @@ def _hindsight(logs: Logs, earlier: Sequence[Path]) -> Iterator[Block]:
         yield metric_table("Earlier scores, against what happened", labels, rows, _JUDGED)
     else:
         yield Text(
-            text=f"None can be judged yet. Each cutoff's scores are kept in {hindsight.FOLDER}/; "
+            text=f"None can be judged yet. Each cutoff's scores are kept in {monitoring.FOLDER}/; "
             f"score into this folder {logs.game.windows.label} days later to see them here."
         )
     yield from (Text(text=note, tone="warning", private=True) for note in notes)

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from msdmt.evaluation.results import Outcome, mean_and_error
 from msdmt.forecast.metrics import METRICS
-from msdmt.forecast.results import Outcome, mean_and_error
 from msdmt.report.charts import BLUE, COLOURS, chart
 
 _CURVES_ACROSS = 6

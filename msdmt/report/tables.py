@@ -7,13 +7,13 @@ from pathlib import Path
 import polars as pl
 
 from msdmt.data.splits import TEST_SHARE, VALIDATION_SHARE
-from msdmt.forecast.comparison import CEILING, Comparison
+from msdmt.evaluation.comparison import CEILING, Comparison
+from msdmt.evaluation.results import PAPER_METRICS, Outcome, mean_and_error
 from msdmt.forecast.metrics import METRICS
-from msdmt.forecast.results import PAPER_METRICS, Outcome, mean_and_error
+from msdmt.outputs.spreadsheet import write_csv
 from msdmt.report.numbers import metric_text, money
 from msdmt.report.page import Block, Page, Section, Table, Text, reading_notes
 from msdmt.report.quality import quality
-from msdmt.report.spreadsheet import write_csv
 from msdmt.report.table_charts import curves_chart, scores_chart
 from msdmt.report.verdict import verdict
 

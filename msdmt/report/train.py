@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 
 from msdmt.data.caveats import warnings_at
 from msdmt.data.logs import Logs
+from msdmt.evaluation.oracle import oracle, truth_at
+from msdmt.features.history import family
 from msdmt.forecast.backtest import Trial
-from msdmt.forecast.ceiling import ceiling, truth_at
-from msdmt.forecast.fit import Fit
-from msdmt.forecast.groups import AMOUNT, CHURN, PAY
-from msdmt.forecast.habits import family
+from msdmt.forecast.ensemble.hurdle import AMOUNT, CHURN, PAY
 from msdmt.forecast.metrics import measure
 from msdmt.forecast.model import Model
+from msdmt.forecast.predictions import Predictions
 from msdmt.report.charts import chart, short
 from msdmt.report.numbers import money
 from msdmt.report.page import Block, Page, Section, Table, Text, reading_notes
@@ -30,7 +30,7 @@ _METRICS = {
 }
 
 
-def train_report(logs: Logs, model: Model, trial: Trial, fits: Mapping[str, Fit]) -> Page:
+def train_report(logs: Logs, model: Model, trial: Trial, fits: Mapping[str, Predictions]) -> Page:
     game = logs.game
     warnings = [*_gaps(logs, model), *warnings_at(logs, trial.cutoff)]
     opening: list[Block] = [
@@ -56,7 +56,7 @@ def _gaps(logs: Logs, model: Model) -> Iterator[str]:
         yield "Payment is unavailable: none of the training players paid."
 
 
-def _protocol(logs: Logs, trial: Trial, fit: Fit) -> Text:
+def _protocol(logs: Logs, trial: Trial, fit: Predictions) -> Text:
     test, days = fit.test, logs.game.windows.label
     outcome = f"{test['churned'].sum():,} churned"
     if logs.game.payments:
@@ -78,12 +78,12 @@ def _protocol(logs: Logs, trial: Trial, fit: Fit) -> Text:
     )
 
 
-def _results(logs: Logs, trial: Trial, fits: Mapping[str, Fit]) -> Iterator[Block]:
+def _results(logs: Logs, trial: Trial, fits: Mapping[str, Predictions]) -> Iterator[Block]:
     scores = {name: measure(fit) for name, fit in fits.items()}
     labels = fits[SHIPPED].test.select("player", "churned", "payment")
     truth = truth_at(logs.game, trial.cutoff, labels)
     if truth is not None and trial.split.by == "time":
-        scores["truth (the ceiling)"] = measure(ceiling(truth, trial.split))
+        scores["truth (the ceiling)"] = measure(oracle(truth, trial.split))
     for task, names in _METRICS.items():
         rows = [([method], own) for method, own in scores.items() if own.keys() & names]
         if rows:

@@ -10,12 +10,12 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from msdmt.forecast.comparison import Comparison
-from msdmt.forecast.fit import Curves, validation_loss
-from msdmt.forecast.results import PAPER_METRICS
+from msdmt.evaluation.comparison import Comparison
+from msdmt.evaluation.results import PAPER_METRICS
+from msdmt.forecast.predictions import Curves, validation_loss
+from msdmt.outputs.spreadsheet import write_csv
 from msdmt.report.charts import BLUE, COLOURS, ORANGE, chart
 from msdmt.report.page import Block, Page, Section, Table, Text
-from msdmt.report.spreadsheet import write_csv
 from msdmt.report.tables import protocol, score_table
 
 _STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "diverged", "RUNNING": "unfinished"}

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from msdmt.forecast.bootstrap import (
+from msdmt.evaluation.bootstrap import (
     RESAMPLES,
     Interval,
     Resampled,
@@ -16,12 +16,12 @@ from msdmt.forecast.bootstrap import (
     resample,
     squared_error_terms,
 )
-from msdmt.forecast.fit import Fit
+from msdmt.forecast.predictions import Predictions
 from msdmt.report.numbers import money
 from msdmt.report.page import Block, Bullets, Text
 from msdmt.settings import CONFIGS, Settings, parse, read_yaml
 
-Fits = Mapping[str, Sequence[Fit]]
+Fits = Mapping[str, Sequence[Predictions]]
 _SEEDS = 5  # with more, hardly a player would be left who is never tested
 _NOTHING = "adds nothing measurable"
 

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from msdmt.files import ASIDE
+from msdmt.files import PARTIAL
 from msdmt.outputs.claim import Claim, files_in
 from msdmt.outputs.unrecorded import recognise
 from msdmt.settings import write_yaml
@@ -35,7 +35,7 @@ def simulate(world: World, folder: Path) -> Path:
     claim = simulation_claim(world, Path(folder))
     claim.check()
     claim.folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=ASIDE, dir=folder) as draft:
+    with TemporaryDirectory(prefix=PARTIAL, dir=folder) as draft:
         for index in range(world.shards):
             write_shard(world, index, Path(draft))
         write_game(world, Path(draft))

@@ -19,8 +19,8 @@ import numpy as np
 from msdmt.data.game import Game
 from msdmt.data.labels import labels_at
 from msdmt.data.reading import read_logs
-from msdmt.forecast.fit import Fit
 from msdmt.forecast.metrics import measure
+from msdmt.forecast.predictions import Predictions
 from msdmt.forecast.scoring import score
 from msdmt.forecast.training import train
 from msdmt.settings import write_yaml
@@ -95,7 +95,7 @@ def backtests(data, names):
         table = labels_at(logs, cutoff).with_columns(scores.table["churn_probability"])
         if game.payments:
             table = table.with_columns(scores.table["expected_payment"])
-        found, payment = measure(Fit(table, table, "")), ""
+        found, payment = measure(Predictions(table, table, "")), ""
         if game.payments:
             revenue = np.array(scores.revenue) / table["payment"].sum()
             payment = "{:9.3f}  {:.3f} of actual ({:.2f} to {:.2f})".format(found["rmse"], *revenue)

@@ -16,7 +16,7 @@ from msdmt.data.features import snapshot_at
 from msdmt.data.labels import labels_at
 from msdmt.data.reading import read_logs
 from msdmt.data.splits import Split
-from msdmt.data.statistics import table_one
+from msdmt.eda.statistics import table_one
 from msdmt.forecast.experiment import Fold, fit_recipe
 from msdmt.forecast.metrics import auc, measure
 from msdmt.forecast.rows import find_row

@@ -15,8 +15,8 @@ from msdmt.data.features import snapshot_at
 from msdmt.data.labels import labels_at
 from msdmt.data.reading import read_logs
 from msdmt.data.splits import Split
+from msdmt.evaluation.oracle import ceiling, truth_at
 from msdmt.forecast.backtest import Trial, training_cutoffs
-from msdmt.forecast.ceiling import ceiling, truth_at
 from msdmt.forecast.experiment import Fold, fit_recipe
 from msdmt.forecast.methods import METHODS
 from msdmt.forecast.metrics import measure

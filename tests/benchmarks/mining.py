@@ -17,9 +17,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from msdmt.data.reading import read_logs
+from msdmt.patterns.mining import mine
+from msdmt.patterns.sequences import Sequences
 from msdmt.profiles.activities import read_sessions
-from msdmt.profiles.mining import mine
-from msdmt.profiles.sequences import Sequences
 from msdmt.profiles.settings import Activities, Mining
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world

@@ -21,10 +21,10 @@ from msdmt.data.features import snapshot_at
 from msdmt.data.labels import labels_at
 from msdmt.data.reading import read_logs
 from msdmt.data.splits import Split
+from msdmt.evaluation.results import mean_and_error
 from msdmt.forecast.experiment import Fold
 from msdmt.forecast.metrics import auc
-from msdmt.forecast.results import mean_and_error
-from msdmt.model.inputs import Encoding
+from msdmt.model.inputs import Preprocessor
 from msdmt.model.network import Network
 from msdmt.model.objective import PaperObjective
 from msdmt.model.settings import NetworkSettings, Sources, TrainingSettings
@@ -74,7 +74,7 @@ def exact_forward(network, inputs):
 def full_batch(examples, form, seed, on_epoch):
     torch.manual_seed(seed)
     held = examples.validation
-    encoding = Encoding.fit(examples.snapshot, ~held, SOURCES, SIZES.vocabulary)
+    encoding = Preprocessor.fit(examples.snapshot, ~held, SOURCES, SIZES.vocabulary)
     network = Network(SOURCES, encoding, SIZES, OBJECTIVE.heads)
     targets = torch.as_tensor(examples.targets)
     network.offset.copy_(OBJECTIVE.prior(targets[~held]))

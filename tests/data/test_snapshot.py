@@ -13,7 +13,7 @@ from msdmt.data.labels import cohort, labels_at
 from msdmt.data.logs import Logs
 from msdmt.data.read import runs, tables
 from msdmt.data.reading import read_logs
-from msdmt.data.statistics import table_one
+from msdmt.eda.statistics import table_one
 from msdmt.errors import InputError
 from tests.data.games import (
     FRIENDS,

@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
-from flows.history import history_folder
 from flows.options.tables import NightlyOptions
-from msdmt.forecast.nights import load_nights
+from flows.steps.history import history_folder
+from msdmt.evaluation.nightly import load_nights
 from tests.sites import BRIEF
 
 

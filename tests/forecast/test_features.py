@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from msdmt.forecast.features import Features, Sheet
+from msdmt.features.table import Features, Sheet
 from tests.data.games import at, day, steady, table
 from tests.forecast.toy import tables, toy
 

@@ -10,9 +10,9 @@ from polars.testing import assert_frame_equal
 from msdmt.data.splits import Split
 from msdmt.errors import InputError
 from msdmt.forecast.backtest import Trial
-from msdmt.forecast.fit import PREDICTED
 from msdmt.forecast.methods import METHODS
 from msdmt.forecast.metrics import auc, measure
+from msdmt.forecast.predictions import PREDICTED
 from msdmt.forecast.rows import known_rows
 from msdmt.forecast.scoring import score
 from msdmt.forecast.training import exam_of, labelled

@@ -6,9 +6,9 @@ import pytest
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from msdmt.forecast.bootstrap import auc_terms, resample, squared_error_terms
-from msdmt.forecast.fit import Fit
+from msdmt.evaluation.bootstrap import auc_terms, resample, squared_error_terms
 from msdmt.forecast.metrics import METRICS, deciles, gini, measure, measure_table, top_precision
+from msdmt.forecast.predictions import Predictions
 
 
 def table(seed, decimals=12, players=500):
@@ -30,7 +30,7 @@ def table(seed, decimals=12, players=500):
 @pytest.mark.parametrize("decimals", [1, 12], ids=["ties", "distinct"])
 @pytest.mark.parametrize("seed", range(3))
 def test_metrics_agree_with_scikit_learn(seed, decimals):
-    fit = Fit(validation=table(seed + 10, decimals), test=table(seed, decimals), sources="")
+    fit = Predictions(validation=table(seed + 10, decimals), test=table(seed, decimals), sources="")
     _, churned, paid, chance, expected = (column.to_numpy() for column in fit.test)
     known, guessed = fit.validation["churned"], fit.validation["churn_probability"]
     precision, recall, thresholds = sk.precision_recall_curve(known, guessed)

@@ -10,9 +10,8 @@ from polars.testing import assert_frame_equal
 
 from msdmt.data.labels import cohort
 from msdmt.errors import InputError
-from msdmt.forecast import store
-from msdmt.forecast.fit import PREDICTED
-from msdmt.forecast.model import Model
+from msdmt.forecast.model import Model, store
+from msdmt.forecast.predictions import PREDICTED
 from msdmt.forecast.scoring import score
 from tests.data.games import EVENTS, PAYMENTS, day
 from tests.forecast.toy import quickly, tables, toy

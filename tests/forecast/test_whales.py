@@ -8,15 +8,15 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from msdmt.data.splits import Split
+from msdmt.features.history import PEAK_PERIOD, TOTAL_SPEND
+from msdmt.features.table import Sheet
+from msdmt.features.whales import Tail
 from msdmt.forecast.experiment import Fold
-from msdmt.forecast.features import Sheet
-from msdmt.forecast.habits import PEAK_PERIOD, TOTAL_SPEND
-from msdmt.forecast.lessons import Lessons, labelled
 from msdmt.forecast.methods import METHODS, Exam
 from msdmt.forecast.model import Model
 from msdmt.forecast.scoring import score
 from msdmt.forecast.training import fit_model
-from msdmt.forecast.whales import Tail
+from msdmt.forecast.training_set import TrainingSet, labelled
 from tests.data.games import PAYMENTS, at, day, steady, table
 from tests.forecast.toy import DAYS, TINY, tables, toy
 
@@ -124,7 +124,7 @@ def test_only_training_players_set_the_bounds(tmp_path):
     ids = [f"p{n}" for n in range(300)]
     others = np.array(ids)[Split().held_out(ids) | Split().validating(ids)]
     plain, rich = (
-        Lessons.of([labelled(game(tmp_path, paid, TRUSTED), day(29))], Split())
+        TrainingSet.of([labelled(game(tmp_path, paid, TRUSTED), day(29))], Split())
         for paid in ([], [(str(name), 3, 900.0) for name in others])
     )
     assert rich.tail == plain.tail

@@ -14,8 +14,8 @@ from flows.options.profile import ProfileOptions
 from msdmt.data.game import load_game
 from msdmt.data.reading import read_logs
 from msdmt.errors import InputError
-from msdmt.forecast import store
-from msdmt.forecast.card import Card, Shape
+from msdmt.forecast.model import store
+from msdmt.forecast.model.card import Card, Shape
 from msdmt.outputs.claim import Claim
 from msdmt.outputs.owner import Owner
 from msdmt.outputs.record import RECORD

@@ -3,11 +3,11 @@ import polars as pl
 import pytest
 
 from msdmt.errors import InputError
+from msdmt.patterns.sequences import Sequences
 from msdmt.profiles.activities import read_sessions
 from msdmt.profiles.outcomes import outcomes_at
 from msdmt.profiles.pipeline import profile
 from msdmt.profiles.precursors import find_precursors
-from msdmt.profiles.sequences import Sequences
 from msdmt.profiles.settings import Activities, ProfileSettings
 from tests.profiles.games import day, early, logs_from, style_of, styled_logs, styled_rows
 

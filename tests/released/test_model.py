@@ -4,8 +4,7 @@ import polars as pl
 from polars.testing import assert_frame_equal
 
 from msdmt.data.reading import read_logs
-from msdmt.forecast import store
-from msdmt.forecast.model import Model
+from msdmt.forecast.model import Model, store
 from msdmt.forecast.scoring import score
 from tests.manual import STORED
 

@@ -5,10 +5,10 @@ import polars as pl
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
+from msdmt.outputs.spreadsheet import write_csv
 from msdmt.report.charts import chart, short
 from msdmt.report.markdown import to_markdown
 from msdmt.report.page import Bullets, Page, Section, Table, Text, reading_notes
-from msdmt.report.spreadsheet import write_csv
 
 NAME = "<script>x</script> | ![a](b) *c*\n# d"
 SECTION = Section(

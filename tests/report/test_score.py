@@ -5,8 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from msdmt.data.labels import labels_at
-from msdmt.forecast import hindsight
-from msdmt.forecast.scoring import score
+from msdmt.forecast.scoring import monitoring, score
 from msdmt.profiles.pipeline import profile
 from msdmt.report.page import Page
 from msdmt.report.score import write_scores
@@ -30,7 +29,7 @@ def model(tmp_path_factory):
 
 def scored(model, logs, out, cutoff=None):
     scores = score(model, logs, cutoff)
-    write_scores(logs, scores, hindsight.kept(out), out)
+    write_scores(logs, scores, monitoring.kept(out), out)
     page = Page.load(out)
     return scores, page, {b.title: b.rows for b in page.blocks if b.kind == "table"}
 

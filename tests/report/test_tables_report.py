@@ -10,11 +10,11 @@ from msdmt.data.game import Windows
 from msdmt.data.labels import labels_at
 from msdmt.data.reading import read_logs
 from msdmt.data.splits import Split
-from msdmt.forecast.ceiling import truth_at
-from msdmt.forecast.comparison import Comparison
-from msdmt.forecast.fit import Fit
-from msdmt.forecast.nights import Night
-from msdmt.forecast.results import Outcome
+from msdmt.evaluation.comparison import Comparison
+from msdmt.evaluation.nightly import Night
+from msdmt.evaluation.oracle import truth_at
+from msdmt.evaluation.results import Outcome
+from msdmt.forecast.predictions import Predictions
 from msdmt.report.page import Page
 from msdmt.report.tables import write_tables
 from msdmt.report.tuning import TrialRow, write_tuning
@@ -32,7 +32,9 @@ def test_a_seed_that_could_not_learn_payment_is_left_out_and_said_to_be(game, tm
     logs, cutoff, labels = game
     churn = labels.with_columns(churn_probability=np.linspace(0, 1, len(labels)))
     both = churn.with_columns(expected_payment=1.0)
-    fits = {seed: Fit(table[:99], table[99:], "all") for seed, table in enumerate([churn, both])}
+    fits = {
+        seed: Predictions(table[:99], table[99:], "all") for seed, table in enumerate([churn, both])
+    }
     period, splits = (snapshot_at(logs, cutoff), labels), [Split(seed=0), Split(seed=1)]
     comparison = Comparison.of(
         logs, cutoff, [], period, splits, [Outcome("methods", "msdmt_multi", fits)]
@@ -46,7 +48,9 @@ def test_a_seed_that_could_not_learn_payment_is_left_out_and_said_to_be(game, tm
 def test_tuning_shows_whole_numbers_and_switches_as_they_are(game, tmp_path):
     logs, cutoff, labels = game
     table, curves = labels.with_columns(churn_probability=0.5), {"churn": [(1, 0.7, 0.6)]}
-    outcome = Outcome("methods", "defaults", {0: Fit(table[:99], table[99:], "all", curves)})
+    outcome = Outcome(
+        "methods", "defaults", {0: Predictions(table[:99], table[99:], "all", curves)}
+    )
     period = snapshot_at(logs, cutoff), labels
     comparison = Comparison.of(logs, cutoff, [], period, [Split(seed=0)], [outcome])
     settings = {"training.batch_size": 1024, "network.skip": False, "network.dropout": 0.12345}
@@ -72,7 +76,7 @@ def test_players_whom_any_seed_tests_have_no_say_in_the_choice():
         table = pl.DataFrame({"player": players, "churned": churned, "churn_probability": chance})
         table = table.with_columns(payment=0.0)
         parts = [(s.validating(players) & ~s.tested(players), s.tested(players)) for s in splits]
-        return [Fit(table.filter(own), table.filter(tested), "") for own, tested in parts]
+        return [Predictions(table.filter(own), table.filter(tested), "") for own, tested in parts]
 
     methods = {"peeks": fits(ever_tested), "honest": fits(~ever_tested)}
     assert "use honest" in verdict("game", methods)[0].text

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from msdmt.forecast.fit import Fit
+from msdmt.forecast.predictions import Predictions
 from msdmt.report.quality import quality
 from msdmt.report.verdict import verdict
 
@@ -33,7 +33,9 @@ def fits(**noises):
     for number, (name, noise) in enumerate(noises.items()):
         validation, test = np.broadcast_to(noise, 2)
         made[name] = [
-            Fit(predictions(validation, number, seed), predictions(test, number, 9 + seed), name)
+            Predictions(
+                predictions(validation, number, seed), predictions(test, number, 9 + seed), name
+            )
             for seed in range(2)
         ]
     return made
@@ -93,7 +95,7 @@ def test_a_method_that_lacks_a_seed_is_left_out():
 
 def test_no_churners_and_no_payers_give_a_reason():
     table = predictions(0, 0, 0).with_columns(churned=False, payment=0.0)
-    made = {"lightgbm": [Fit(table, table, "")]}
+    made = {"lightgbm": [Predictions(table, table, "")]}
     assert "no method can be chosen" in said(verdict("g", made))
     assert "nan" not in str(quality("g", made)[-1].rows)
 

@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 from msdmt.data.cutoffs import labelled_cutoff
 from msdmt.data.labels import cohort
 from msdmt.data.reading import read_logs
-from msdmt.data.statistics import table_one
+from msdmt.eda.statistics import table_one
 from msdmt.errors import InputError
 from msdmt.simulate.generate import simulate, write_game, write_shard
 from msdmt.simulate.world import load_world

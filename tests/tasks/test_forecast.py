@@ -1,9 +1,9 @@
 import pytest
 
 from msdmt.data.splits import Split
-from msdmt.forecast.fit import Fit
+from msdmt.forecast.ensemble.trees import Trees
+from msdmt.forecast.predictions import Predictions
 from msdmt.forecast.rows import SHARE_TREES
-from msdmt.forecast.trees import Trees
 from tasks import forecast
 from tests.data.games import day
 from tests.forecast.toy import TINY, toy
@@ -19,7 +19,7 @@ def test_shared_trees_give_the_same_fit_and_are_not_fitted_again(tmp_path, monke
     sheet = make(forecast.sheet, logs=logs.folder, cutoff=day(29))
     lessons = {"training": [sheet], "split": Split(seed=1)}
     exam = {"name": name, "test": sheet, "settings": TINY, "device": "cpu", **lessons}
-    alone = Fit.load(make(forecast.method, **exam, trees=None))
+    alone = Predictions.load(make(forecast.method, **exam, trees=None))
     trees = make(forecast.trees, **lessons)
     monkeypatch.delattr(Trees, "fit")
-    assert Fit.load(make(forecast.method, **exam, trees=trees)).test.equals(alone.test)
+    assert Predictions.load(make(forecast.method, **exam, trees=trees)).test.equals(alone.test)

@@ -120,7 +120,7 @@ class PortraitReader:
         for name, words in self._words.items():
             if words < self._numbers[name]:
                 raise InputError(
-                    f"{self._examples[name]} among numbers. Mend it, list the column's values in "
+                    f"{self._examples[name]} among numbers. Fix it, list the column's values in "
                     "`portrait.categories`, or leave it out of `portrait.columns`."
                 )
             self.notes.append(

@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter
 from msdmt.data.caveats import list_days
 from msdmt.data.cutoffs import usable_cutoffs
 from msdmt.data.logs import Logs
-from msdmt.data.totals import daily_totals, revenue_by_month
+from msdmt.eda.totals import daily_totals, revenue_by_month
 from msdmt.report.charts import BLUE, COLOURS, RED, chart
 from msdmt.report.numbers import exact
 from msdmt.report.page import Block, Bullets, Table, Text

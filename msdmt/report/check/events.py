@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from msdmt.data.analysis import Study
+from msdmt.eda.analysis import Study
 from msdmt.report.charts import BLUE, GREEN, GROUP_COLOURS, PALE, RED, chart, short
 from msdmt.report.page import Block, Text
 

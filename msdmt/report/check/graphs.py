@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from msdmt.data.analysis import Homophily, Study, homophily, neighbourhood, rate_by_ties
+from msdmt.eda.analysis import Homophily, Study, homophily, neighbourhood, rate_by_ties
 from msdmt.report.charts import BLUE, PALE, RED, chart, short
 from msdmt.report.page import Block, Table, Text
 

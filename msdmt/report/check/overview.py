@@ -5,21 +5,21 @@ from pathlib import Path
 
 import polars as pl
 
-from msdmt.data.analysis import Study
 from msdmt.data.caveats import warnings_at
 from msdmt.data.cutoffs import labelled_cutoff
 from msdmt.data.features import snapshot_at
 from msdmt.data.labels import cohort_summary, labels_at
 from msdmt.data.logs import Logs
-from msdmt.data.statistics import table_one
+from msdmt.eda.analysis import Study
+from msdmt.eda.statistics import table_one
 from msdmt.errors import InputError
+from msdmt.outputs.spreadsheet import write_csv
 from msdmt.report.check.audit import audit_blocks
 from msdmt.report.check.events import behaviour_blocks
 from msdmt.report.check.graphs import social_blocks
 from msdmt.report.check.players import portrait_blocks
 from msdmt.report.numbers import exact
 from msdmt.report.page import Block, Page, Section, Table, Text
-from msdmt.report.spreadsheet import write_csv
 
 
 def write_check(logs: Logs, cutoff: date | None, folder: Path) -> None:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from msdmt.data.analysis import Study
+from msdmt.eda.analysis import Study
 from msdmt.report.charts import GROUP_COLOURS, chart, short
 from msdmt.report.page import Block, Text
 

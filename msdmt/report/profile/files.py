@@ -4,10 +4,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msdmt.outputs.owner import Owner
+from msdmt.outputs.spreadsheet import write_csv
+from msdmt.patterns.sequences import ARROW
 from msdmt.profiles.findings import Findings
 from msdmt.profiles.folder import STARTER, deliver_profiles, profiles_claim
 from msdmt.profiles.saved import FOLDER
-from msdmt.profiles.sequences import ARROW
 from msdmt.profiles.starter import starter
 from msdmt.report.page import Block, Link, Page, Section, Text
 from msdmt.report.profile.graphs import gexf_name, portraits, write_gexf
@@ -17,7 +18,6 @@ from msdmt.report.profile.outcomes import outcomes_section
 from msdmt.report.profile.overview import overview
 from msdmt.report.profile.play import play
 from msdmt.report.profile.words import headline, share_of
-from msdmt.report.spreadsheet import write_csv
 
 
 def write_profiles(findings: Findings, out: str | Path) -> Path:

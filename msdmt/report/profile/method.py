@@ -2,11 +2,11 @@
 
 from matplotlib.figure import Figure
 
+from msdmt.patterns.mining import threshold
+from msdmt.patterns.sequences import ARROW
 from msdmt.profiles.clustering import HDBSCAN_SHARE, Trial
 from msdmt.profiles.findings import Findings
 from msdmt.profiles.fitting import Evidence
-from msdmt.profiles.mining import threshold
-from msdmt.profiles.sequences import ARROW
 from msdmt.report.charts import chart
 from msdmt.report.numbers import percent
 from msdmt.report.page import Block, Bullets, Section, Table, reading_notes

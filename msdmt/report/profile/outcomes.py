@@ -7,10 +7,10 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from msdmt.patterns.sequences import ARROW
 from msdmt.profiles.findings import Findings
 from msdmt.profiles.outcomes import Estimate, Fate
 from msdmt.profiles.precursors import OFTEN
-from msdmt.profiles.sequences import ARROW
 from msdmt.profiles.sessions import split
 from msdmt.report.charts import BLUE, chart, short
 from msdmt.report.numbers import money, percent

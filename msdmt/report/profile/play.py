@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from msdmt.patterns.sequences import ARROW, Pattern
 from msdmt.profiles.findings import Findings
 from msdmt.profiles.paths import Funnel, Routes
-from msdmt.profiles.sequences import ARROW, Pattern
 from msdmt.report.numbers import MISSING, percent
 from msdmt.report.page import Block, Section, Table, Text
 

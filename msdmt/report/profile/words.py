@@ -5,9 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
+from msdmt.patterns.sequences import ARROW, Pattern
 from msdmt.profiles.findings import Findings, Profile
 from msdmt.profiles.scaling import KNEE, compress
-from msdmt.profiles.sequences import ARROW, Pattern
 from msdmt.report.numbers import percent
 
 NOTABLE = 1.5

@@ -1,0 +1,1 @@
+"""Judging stored predictions: tables, intervals, verdicts and nightly changes."""

@@ -1,0 +1,1 @@
+"""Tabular features: a row of numbers for each player at a cutoff."""

@@ -1,0 +1,1 @@
+"""Frequent patterns in sequences of events: mining them, and counting them."""
