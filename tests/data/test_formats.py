@@ -9,6 +9,7 @@ import lzma
 import uuid
 import zipfile
 
+import cramjam
 import fastavro
 import polars as pl
 import pytest
@@ -100,7 +101,7 @@ FORMS = {
     "Parquet in zone +05:30": parquet_in_an_offset_zone(),
     "text as binary": FRAME.cast(pl.String).cast(pl.Binary),
     "every cell in quotes": FRAME.write_csv(quote_style="always", separator="|"),
-    "zstd": formats.zstd.compress(CLEAN.encode()),
+    "zstd": bytes(cramjam.zstd.compress(CLEAN.encode())),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
     "zip": zipped(
@@ -216,7 +217,7 @@ def test_a_declared_encoding(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.replace("4.99", "4,99"), "more cells than the header, such as '99'"),
+        (CLEAN.replace("4.99", "4,99"), "'99', so a row has more cells than the header"),
         (CLEAN.replace("4.99", "free"), "column 'price' holds 'free'"),
         (CLEAN.replace("4.99", "inf"), "column 'price' holds 'inf'"),
         (CLEAN.replace("1234.5", '"1,234"').replace("4.99", "5"), "'1,234'.*Set `decimal`"),

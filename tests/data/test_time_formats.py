@@ -138,6 +138,10 @@ def test_two_digit_years_that_come_last(pattern):
     assert instants(*(f"{each:{pattern}}" for each in days)) == days
 
 
+def test_a_spreadsheet_may_have_converted_only_some_dates():
+    assert instants("44256.5", "2021-03-02 12:00", format="excel") == [at(1), at(2)]
+
+
 def test_epochs_that_count_local_time():
     local = SECONDS + 9 * 3600
     for value in (local, str(local), local * 1000):

@@ -1,12 +1,7 @@
 """Finding a table's files, and opening one as whatever its first bytes say that it is."""
 
-import bz2
 import glob
-import gzip
 import json
-import lzma
-import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader, BytesIO
@@ -14,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
-import duckdb
 import fastavro
 import fastexcel
 import polars as pl
+from fsspec.compression import compr
 
 from msdmt.data.read.nested import nested_source
 from msdmt.data.read.source import Request, Source
@@ -27,17 +22,10 @@ from msdmt.data.read.text import blocks, text_source, words
 from msdmt.data.read.values import BadValue, decoded
 from msdmt.errors import InputError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 FREE_BYTES, MOST_RATIO = 100 << 20, 200
-_PACKED: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip, b"(\xb5/": zstd, b"BZh": bz2, b"\xfd7z": lzma}
+_PACKED = {b"\x1f\x8b\x08": "gzip", b"(\xb5/": "zstd", b"BZh": "bz2", b"\xfd7z": "xz"}
 _VERSIONED = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 _STALE = "table, whose files also hold deleted rows. Export its current version as Parquet."
-_MALFORMED = (pl.exceptions.PolarsError, duckdb.Error, fastexcel.FastExcelError, BadZipFile)
-_UNPACKING = (zlib.error, lzma.LZMAError, zstd.ZstdError, EOFError, OSError, RuntimeError)
 
 
 def find(pattern: str) -> list[Path]:
@@ -60,11 +48,11 @@ def blaming(name: object) -> Iterator[None]:
     """Turn what goes wrong in reading a file into a message that names it."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except BadValue as error:
         raise InputError(f"{name}: {error}") from None
-    except (ValueError, *_MALFORMED, *_UNPACKING) as error:
+    except Exception as error:  # each format's library has errors of its own
         cause = str(error).split("\n")[0][:200]
         problem = f"is cut short or malformed ({cause}). Export it again."
         if isinstance(error, RecursionError) or "DepthLimit" in cause:
@@ -94,8 +82,8 @@ def sources(file: Path, request: Request) -> Iterator[tuple[str, Source]]:
     def opened(stream: Any, name: str) -> Iterator[tuple[str, Source]]:
         with blaming(name), TemporaryDirectory(prefix="msdmt-") as scratch:
             magic, path, copy = stream.peek(4)[:4], file, Path(scratch, "copy")
-            if module := _PACKED.get(magic[:3]):
-                yield from opened(module.open(stream), name)
+            if magic[:3] in _PACKED:
+                yield from opened(compr[_PACKED[magic[:3]]](stream, mode="rb"), name)
                 return
             if magic == b"\xd0\xcf\x11\xe0":
                 raise BadValue("this is an old or locked workbook. Save it as xlsx or CSV.")
@@ -122,8 +110,9 @@ def sources(file: Path, request: Request) -> Iterator[tuple[str, Source]]:
                 yield from opened(archive.open(member), f"{name}/{member}")
         elif not request.peek:
             spend(sum(member.file_size for member in archive.infolist()))
-            for sheet, text in _sheets(str(archive.filename), request):
-                yield from opened(BufferedReader(BytesIO(text)), f"{name}/{sheet}")
+            for sheet, text in _sheets(Path(str(archive.filename)), request.table.names):
+                content = BytesIO(text.encode(request.table.encoding or "utf-8"))
+                yield from opened(BufferedReader(content), f"{name}/{sheet}")
 
     with blaming(file), file.open("rb") as whole:
         yield from opened(whole, str(file))
@@ -136,20 +125,16 @@ def _avro_lines(stream: Any) -> Iterator[bytes]:
     return (json.dumps(row, default=spelled).encode() + b"\n" for row in fastavro.reader(stream))
 
 
-def _sheets(path: str, request: Request) -> list[tuple[str, bytes]]:
+def _sheets(path: Path, names: list[str]) -> list[tuple[str, str]]:
     """As CSV, each sheet that shows most of the named columns or, if none does, every sheet."""
-    book, wanted = fastexcel.read_excel(Path(path).read_bytes()), words(*request.table.names)
-    cell, number = pl.all(), pl.all().cast(pl.Float64, strict=False)
+    book, wanted = fastexcel.read_excel(path.read_bytes()), words(*names)
     # Long ids that floats hold exactly were stored as floats. Spelled so, they are refused.
+    number = pl.all().cast(pl.Float64, strict=False)
     long, exact = number.abs() >= 2**53, number.cast(pl.Int128, strict=False).cast(pl.String)
-    cell = (
-        pl.when(long & (~long | (exact == cell)).all()).then(number.cast(pl.String)).otherwise(cell)
-    )
+    lost = long & (~long | (exact == pl.all())).all()
+    cell = pl.when(lost).then(number.cast(pl.String)).otherwise(pl.all())
     dates = cell.str.strip_suffix(" 00:00:00")
     cell = pl.when(dates.str.contains(r"\d:\d").any()).then(cell).otherwise(dates)
     sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
     texts = [(s.name, s.to_polars().select(cell).write_csv(include_header=False)) for s in sheets]
-    tables = [each for each in texts if 2 * len(wanted & words(each[1][:100_000])) > len(wanted)]
-    return [
-        (name, text.encode(request.table.encoding or "utf-8")) for name, text in tables or texts
-    ]
+    return [x for x in texts if 2 * len(wanted & words(x[1][:100_000])) > len(wanted)] or texts

@@ -1,7 +1,8 @@
 """One table of game.yaml, over all its files, as batches of typed and filtered rows."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
 from datetime import date
 from difflib import get_close_matches
 from functools import partial
@@ -22,6 +23,7 @@ from msdmt.errors import InputError
 BATCH_CELLS = 2_000_000
 
 _IDS = ("player", "source", "target", "group", "alias")
+_RAGGED = "so a row has more cells than the header. Quote values that hold the separator."
 _NUMBERS = ("amount", "quantity", "weight", "count")
 _REQUIRED = (*_IDS, "time", "day", "amount", "quantity", "count")
 
@@ -52,17 +54,13 @@ class Reader:
             self.tally[what] += int(rows)
 
     def check(self) -> None:
-        for _ in self._sources(Request(self.table, peek=True)):
-            pass
+        deque(self._sources(Request(self.table, peek=True)), maxlen=0)
 
     def _sources(self, request: Request) -> Iterator[tuple[Path, str, Source, dict[str, pl.Expr]]]:
         """Each file or member, with those of the named columns that it has."""
         for path in self.files:
             for part, source in sources(path, request):
-                folders = (
-                    folder.split("=", 1) for folder in Path(part).parts[:-1] if "=" in folder
-                )
-                for key, value in folders:  # like day=2021-03-01
+                for key, value in re.findall(r"([^/\\=]+)=([^/\\]*)(?=[/\\])", part):  # day=5/
                     if fold(key) in map(fold, self.table.names):
                         source.columns.setdefault(key, pl.repeat(value, pl.len()))
                 with blaming(part):
@@ -84,9 +82,8 @@ class Reader:
         return found
 
     def _no_column(self, name: str, found: list[str]) -> str:
-        hint = f"Name one of its columns: {', '.join(found[:40])[:600]}."
-        for close in get_close_matches(name, found, n=1):
-            hint = f"Did you mean {close!r}?"
+        close, listed = get_close_matches(name, found, n=1), ", ".join(found[:40])[:600]
+        hint = f"Did you mean {close[0]!r}?" if close else f"Name one of its columns: {listed}."
         return f"there is no column {name!r}, which `{self.key}` names. {hint}"
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
@@ -107,14 +104,12 @@ class Reader:
                     names = getattr(table, "columns", None) or rest
                     if len(typed):
                         yield typed, {name: raw[name].filter(kept) for name in names}
-        for name in sorted(absent.keys() - fields - table.defaults.keys()) if fields else ():
-            raise InputError(f"{self.path}: {self._no_column(name, list(fields))}")
-        for name in (n for n, year in self._years.items() if year < 1973 and not table.time_format):
-            raise InputError(f"{self.path}: column {name!r} holds no time since 1973. {NO_EPOCH}")
+        if fields and (unseen := absent.keys() - fields - table.defaults.keys()):
+            raise InputError(f"{self.path}: {self._no_column(min(unseen), list(fields))}")
+        if not table.time_format and (early := [n for n in self._years if self._years[n] < 1973]):
+            raise InputError(f"{self.path}: column {early[0]!r} has no time since 1973. {NO_EPOCH}")
 
-    def _raw(
-        self, source: Source, columns: Mapping[str, pl.Expr]
-    ) -> Iterator[dict[str, pl.Series]]:
+    def _raw(self, source: Source, columns: dict[str, pl.Expr]) -> Iterator[dict[str, pl.Series]]:
         """The file in batches of the rows that `where` and `exclude` select."""
         place = {name: str(number) for number, name in enumerate(columns)}
         picks = {place[name]: column for name, column in columns.items()}
@@ -123,11 +118,9 @@ class Reader:
             for note in source.notes:
                 self.count(note, rows)
             if source.checks:
-                for spare in batch["ragged"].filter(batch["ragged"] != "").head(1):
-                    raise BadValue(
-                        f"a row has more cells than the header, such as {spare[:60]!r}. "
-                        "Put quotes around values that hold the separator."
-                    )
+                values.refuse(
+                    spare := batch["ragged"].alias("after the last"), spare != "", _RAGGED
+                )
                 blank = pl.all_horizontal(pl.col(picks).fill_null("").is_in(["", " "]))
                 batch = batch.remove(blank | pl.col("header"))
                 self.count("are blank or repeat the header", rows - len(batch))

@@ -24,7 +24,6 @@ _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
 _ENCODINGS = [*_UNICODE, "cp1250", "cp1251", "cp1252", "gb18030", "big5hkscs", "cp932", "cp949"]
 # Python writes NaN, though JSON has none. A pattern that starts with plain text is found quickly.
 _without_nan = partial(re.compile(r'NaN(?:(?<=[^\\]":NaN)|(?<=[^\\]": NaN))\b').sub, "null")
-_SEPARATOR = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, comment = '')"
 _ONE_A_LINE = """COPY (SELECT translate(json, chr(10) || chr(13), '') FROM read_json_objects($1,
     format = 'auto')) TO $2 (FORMAT csv, header false, quote '', escape '')"""
 
@@ -58,16 +57,16 @@ def text_source(path: Path, scratch: Path, request: Request) -> Source | None:
         _query(_ONE_A_LINE, str(copied(_without_nan)), f"{scratch}/lines")
         source = json_source(scratch / "lines", request)
     elif head.lstrip().startswith("{"):
-        plain = plain and not _holds(path, b"NaN")
-        source = json_source(path if plain else copied(_without_nan), request)
+        path = path if plain and not _holds(path, b"NaN") else copied(_without_nan)
+        source = json_source(path, request)
     else:
         top, wanted = head.split("\n")[: TITLE_LINES + 1], words(*table.names)
         header = max(filter(str.strip, top), key=lambda line: len(wanted & words(line)), default="")
-        mark = _separator(header)
+        mark, above = _separator(header), top.index(header) + 1
         if not plain or f"{mark} " in header:  # Polars sees no quote after a space
             path = copied(lambda block: block.replace(f'{mark} "', f'{mark}"'))
         cells = next(csv.reader([header[:100_000]], delimiter=mark, skipinitialspace=True), [])
-        source = _csv(path, top.index(header) + 1, [cell.strip() for cell in cells], mark, request)
+        source = _csv(path, above, [cell.strip() for cell in cells], mark, request)
     if not table.encoding and encoding not in _UNICODE:
         source.notes.append(f"are read as {encoding} text (if wrongly, set `encoding`)")
     return source
@@ -88,8 +87,8 @@ def _encoding(path: Path) -> str:
 @lru_cache
 def _separator(header: str) -> str:
     with TemporaryDirectory(prefix="msdmt-") as scratch:
-        Path(scratch, "header").write_text(header + "\n", "utf-8")
-        return _query(_SEPARATOR, f"{scratch}/header")[0][0]
+        (path := Path(scratch, "header")).write_text(header + "\n", "utf-8")
+        return _query("SELECT Delimiter FROM sniff_csv(?, comment = '')", str(path))[0][0]
 
 
 def _query(sql: str, *values: str) -> list[Any]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime, time, timedelta, timezone
+from datetime import date, datetime, time, timedelta
 from functools import cached_property, lru_cache
 from zoneinfo import ZoneInfo
 
@@ -18,7 +18,7 @@ NO_EPOCH = "Set `time_format: excel` for a spreadsheet's day numbers, or `epoch_
 _NANOS = {"epoch_s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
 _EXCEL_EPOCH = 25_569
 # Wilder clocks are held to the years 1000 and 9000, where every library can still count.
-_LIMITS = (-354_285 * DAY, 2_567_655 * DAY)
+_DATES, _LIMITS = (date(1000, 1, 1), date(9000, 1, 1)), (-354_285 * DAY, 2_567_655 * DAY)
 _UNREADABLE = "which is no date or time. Fix it, or give its pattern as `time_format`."
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d+))?([^%]*)")
 _MINUTES = r"(\d[Tt]\d\d:?|\d{8} \d\d|\d:)([0-5]\d)(?::?((?:[0-5]\d|60)(?:[.,]\d+)?))?"
@@ -38,15 +38,12 @@ class Clock:
         """A bare date is the start of that game day."""
         if values.dtype in (pl.Date, pl.Datetime):
             return self._place(values)
-        if values.dtype.is_temporal():
-            refuse(values, values.is_not_null(), _UNREADABLE)
+        refuse(values, values.is_not_null() & values.dtype.is_temporal(), _UNREADABLE)
         steps = [self._like_first, self._from_digits, self._iso, self._from_spellings]
         if "%" in (self.format or ""):
             steps = [lambda text: self._by_pattern(text, str(self.format))]
         elif values.dtype.is_numeric():
             return self._from_numbers(values)
-        elif self.format:
-            steps = [self._from_digits]
         text, read = present(values), _unread(values)
         for step in steps:
             if (left := read.is_null() & text.is_not_null()).any():
@@ -58,7 +55,7 @@ class Clock:
     def days(self, values: pl.Series) -> pl.Series:
         """The game day that each value names. Midnight stands for its date, as in Excel."""
         if values.dtype == pl.Date:
-            return _bounded_days(values).cast(pl.Date)
+            return values.clip(*_DATES)
         distinct = values.unique()
         times = self.instants(distinct)
         distinct, times = distinct.filter(times.is_not_null()), times.drop_nulls()
@@ -73,8 +70,8 @@ class Clock:
     def _place(self, values: pl.Series) -> pl.Series:
         """Dates, wall-clock times and zoned times, all as instants."""
         if values.dtype == pl.Date:
-            starts = day_starts(self.game, _bounded_days(values).fill_null(0).to_numpy())
-            return pl.Series(starts).set(values.is_null(), None).cast(INSTANT)
+            days = values.clip(*_DATES).to_physical().fill_null(0).to_numpy()
+            return pl.Series(day_starts(self.game, days)).set(values.is_null(), None).cast(INSTANT)
         micros = values.dt.cast_time_unit("us").to_physical().clip(*_LIMITS).cast(INSTANT)
         if values.dtype.time_zone or self.game.timezone == "UTC":  # type: ignore[attr-defined]
             return micros
@@ -103,10 +100,8 @@ class Clock:
                 spelled = values.cast(pl.Int64, strict=False).cast(pl.String)
                 read = self._by_pattern(spelled, pattern).zip_with(fits, read)
         for limit, nanos in zip((1e11, 1e14, 1e17, float("inf")), _NANOS.values(), strict=True):
-            if (fits := (size <= limit) & read.is_null()).any():
+            if read.has_nulls() and (fits := (size <= limit) & read.is_null()).any():
                 read = _epoch(values, nanos).zip_with(fits, read)
-            if not read.has_nulls():
-                break
         return self._place(read.dt.replace_time_zone(None)) if self.format else read
 
     def _by_pattern(self, text: pl.Series, pattern: str) -> pl.Series:
@@ -153,9 +148,9 @@ class Clock:
             if not found:
                 raise refusal(text.filter(hours == hour), _UNREADABLE)
             start = found[0] if found[1] else datetime.combine(found[0], self.game.day_start)
-            starts[hour] = start.replace(tzinfo=start.tzinfo or ZoneInfo(self.game.timezone))
-        micros = {hour: round(start.timestamp() * 1e6) for hour, start in starts.items()}
-        return (hours.replace_strict(micros) + past).clip(*_LIMITS).cast(INSTANT)
+            start = start.replace(tzinfo=start.tzinfo or ZoneInfo(self.game.timezone))
+            starts[hour] = round(start.timestamp() * 1e6)
+        return (hours.replace_strict(starts) + past).clip(*_LIMITS).cast(INSTANT)
 
     @cached_property
     def _day_first(self) -> bool:
@@ -192,10 +187,10 @@ def _parsed(text: str, day_first: bool | None) -> tuple[datetime, bool] | None:
     return (one, one == other) if one.date() == other.date() else None
 
 
-def _zone(name: str | None, east: int | None) -> timezone | None:
+def _zone(name: str | None, east: int | None) -> int | None:
     if east is None and name:  # CST is the name of three zones
         raise ValueError(name)
-    return None if east is None else timezone(timedelta(seconds=east))
+    return east
 
 
 def _unread(values: pl.Series) -> pl.Series:
@@ -207,7 +202,3 @@ def _epoch(values: pl.Series, nanos: int) -> pl.Series:
     exact = nanos == 1 and values.dtype.is_integer()
     micros = values // 1000 if exact else (values.cast(pl.Float64) * (nanos / 1000)).round()
     return micros.cast(pl.Float64).clip(*_LIMITS).cast(pl.Int64).cast(INSTANT)
-
-
-def _bounded_days(dates: pl.Series) -> pl.Series:
-    return dates.to_physical().clip(_LIMITS[0] // DAY, _LIMITS[1] // DAY)

@@ -14,7 +14,7 @@ from msdmt.data.codes import codes_of, distinct
 
 MISSING = ["", "NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", r"\N", "None", "<NA>"]
 
-_PATTERNS = {
+_FORMS = {
     ".": r"^[+-]?(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][+-]?\d+)?$",
     ",": r"^[+-]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?$",
 }
@@ -48,8 +48,6 @@ def text(values: pl.Series) -> pl.Series:
     """Trimmed text, null where blank. A whole number is spelled without `.0`."""
     if values.dtype.is_nested():
         raise BadValue(f"column {values.name} is nested. Name a field in it, with a dot.")
-    if values.dtype.is_integer():
-        return values.cast(pl.String)
     clean = values.cast(pl.String).str.strip_chars()
     if (clean.str.len_bytes() != clean.str.len_chars()).any():  # ASCII has only one form
         clean = clean.str.normalize("NFC")
@@ -67,7 +65,7 @@ def present(values: pl.Series) -> pl.Series:
 
 def ids(values: pl.Series) -> pl.Series:
     if values.dtype.is_integer():
-        return text(values)
+        return values.cast(pl.String)
     lost = "an id whose last digits were lost as a float. Export the ids as text."
     if values.dtype.is_float():
         values = values.fill_nan(None)
@@ -135,7 +133,7 @@ class DecimalMark:
         for column in filter(len, (each.filter(each.str.contains(r"[.,]\d")) for each in texts)):
             values = _bare(column.unique(maintain_order=True))
             either, three = values.str.contains(_EITHER), values.str.contains(r"^\D?\d+.\d{3}$")
-            for mark, pattern in _PATTERNS.items():
+            for mark, pattern in _FORMS.items():
                 marked = values.str.contains(pattern) & values.str.contains(mark, literal=True)
                 settled |= self._show("", mark, values.filter(marked & ~either))
                 self._show(column.name, mark, values.filter(marked & three))
@@ -166,16 +164,14 @@ def numbers(values: pl.Series, decimal: str) -> pl.Series:
         if plain.null_count() == values.null_count():
             return plain.fill_nan(None)
     bare = _bare(values)
-    pattern, grouping = _PATTERNS[decimal], "," if decimal == "." else "."
-    digits = bare.str.replace_all(grouping, "", literal=True).str.replace(",", ".")
+    digits = bare.str.replace_all("," if decimal == "." else r"\.", "").str.replace(",", ".")
     read = digits.cast(pl.Float64, strict=False)
-    return read.set(~(bare.str.contains(pattern) | read.is_infinite()).fill_null(False), None)
+    return read.set(~(bare.str.contains(_FORMS[decimal]) | read.is_infinite()), None)
 
 
 def strict_numbers(values: pl.Series, decimal: str) -> pl.Series:
     read = numbers(values, decimal)
+    odd = values.filter(~read.is_finite().fill_null(False))
     problem = f"which is no finite number with {decimal!r} as its decimal mark. Fix it."
-    refuse(values, read.is_infinite(), problem)
-    unread = values.filter(read.is_null())
-    refuse(unread, present(unread).is_not_null(), problem)
+    refuse(odd, present(odd).is_not_null(), problem)
     return read
