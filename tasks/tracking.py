@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from msdmt.files import ASIDE, remove
+from msdmt.files import PARTIAL, remove
 from tasks.environment import home
 from tasks.stage import digest
 
@@ -45,7 +45,7 @@ class Destination:
         with FileLock(offline_folder() / "lock"):
             if receipt.exists():
                 return False
-            draft = offline_folder() / f"{ASIDE}run"
+            draft = offline_folder() / f"{PARTIAL}run"
             remove(draft)
             # A kill may have come between an earlier run's rename and its receipt.
             if self.mode == "online" or not any(offline_folder().glob(f"offline-run-*-{run_id}")):
