@@ -152,6 +152,9 @@ def _has_stray_quotes(lines: pl.LazyFrame, header: list[str], mark: str, table: 
             & (spare > 1 - len(header))
         )
     cell = rf'("([^"]|""|\\")*"|[^"{m}][^{m}]*|)'
+    closed = line.str.contains(rf'^(("([^"]|"")*"|[^"{m}]*)({m}|$))*$')
+    if lines.filter(line.str.contains('"')).select(closed.all()).collect().item():
+        return False
     marked = lines.with_columns(odd=line.str.count_matches('"', literal=True) % 2 == 1)
     marked = marked.with_columns(inside=(odd.cum_sum() % 2 == 1) != odd)
     marked = marked.filter(inside | odd | ~line.str.contains(f"^({cell}{m})*{cell}$"))

@@ -12,7 +12,7 @@ from dateutil.parser import parse
 
 from msdmt.data.days import DAY, INSTANT, day_starts, game_days
 from msdmt.data.game import Game
-from msdmt.data.read.values import BadValue, present, refusal, refuse
+from msdmt.data.read.values import BadValue, present, refuse
 
 NO_EPOCH = "Set `time_format: excel` for a spreadsheet's day numbers, or `epoch_s`, or a pattern."
 _NANOS = {"epoch_s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
@@ -146,11 +146,12 @@ class Clock:
         for hour in hours.unique(maintain_order=True):
             found = _parsed(hour, self._day_first if re.match(_SHORT_FIRST, hour) else None)
             if not found:
-                raise refusal(text.filter(hours == hour), _UNREADABLE)
+                break  # the column is refused
             start = found[0] if found[1] else datetime.combine(found[0], self.game.day_start)
             start = start.replace(tzinfo=start.tzinfo or ZoneInfo(self.game.timezone))
             starts[hour] = round(start.timestamp() * 1e6)
-        return (hours.replace_strict(starts) + past).clip(*_LIMITS).cast(INSTANT)
+        micros = hours.replace_strict(starts, default=None, return_dtype=pl.Int64)
+        return (micros + past).clip(*_LIMITS).cast(INSTANT)
 
     @cached_property
     def _day_first(self) -> bool:

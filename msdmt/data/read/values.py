@@ -26,13 +26,9 @@ class BadValue(ValueError):
     """A cell that cannot be read. The table's reader adds which file it is in."""
 
 
-def refusal(values: pl.Series, problem: str) -> BadValue:
-    return BadValue(f"column {values.name} holds {str(values[0])[:80]!r}, {problem}")
-
-
 def refuse(values: pl.Series, bad: pl.Series, problem: str) -> None:
     if bad.any():
-        raise refusal(values.filter(bad), problem)
+        raise BadValue(f"column {values.name} holds {str(values.filter(bad)[0])[:80]!r}, {problem}")
 
 
 def decoded(values: pl.Series) -> pl.Series:
