@@ -12,7 +12,7 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
 
 
 class StepFailed(RuntimeError):
-    """Steps of a run failed. Each is named in the message, which is shown alone."""
+    """Stages of a run failed. Each is named in the message, which is shown alone."""
 
     def __init__(self, failures: Iterable[str]) -> None:
         self.failures = list(dict.fromkeys(failures))

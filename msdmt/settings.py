@@ -15,10 +15,10 @@ from msdmt.errors import InputError
 from msdmt.files import hide_urls, local_path
 
 CONFIGS = Path(__file__).parent.parent / "configs"
-_MOST_BYTES = 1_000_000
-_MOST_VALUES = 50_000
-_MOST_DEPTH = 50
-_MOST_PROBLEMS = 10
+_MAX_BYTES = 1_000_000
+_MAX_VALUES = 50_000
+_MAX_DEPTH = 50
+_MAX_PROBLEMS = 10
 
 
 class Settings(BaseModel):
@@ -63,7 +63,7 @@ S = TypeVar("S", bound=BaseModel)
 
 
 def parse(model: type[S], values: Any, origin: object) -> S:
-    """Validate `values`, blaming `origin` (usually a file) for what is wrong."""
+    """Validate `values`. Errors name their `origin`, which is usually a file."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -72,7 +72,7 @@ def parse(model: type[S], values: Any, origin: object) -> S:
 
 def explain(error: ValidationError) -> Iterator[str]:
     problems = error.errors()
-    for problem in problems[:_MOST_PROBLEMS]:
+    for problem in problems[:_MAX_PROBLEMS]:
         place = _short(".".join(map(str, problem["loc"])), 100)
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "missing":
@@ -82,13 +82,13 @@ def explain(error: ValidationError) -> Iterator[str]:
         elif problem["type"] != "value_error":
             message += f", not {_shown(problem['input'])}."
         yield f"{place}: {_short(message)}" if place else _short(message)
-    if len(problems) > _MOST_PROBLEMS:
-        yield f"and {len(problems) - _MOST_PROBLEMS:,} more mistakes."
+    if len(problems) > _MAX_PROBLEMS:
+        yield f"and {len(problems) - _MAX_PROBLEMS:,} more mistakes."
 
 
 def _shown(value: object) -> str:
     brief = reprlib.Repr()
-    brief.maxlevel, brief.maxstring, brief.maxother = 2, _MOST_BYTES, 80  # a cut URL is not hidden
+    brief.maxlevel, brief.maxstring, brief.maxother = 2, _MAX_BYTES, 80  # a cut URL is not hidden
     return _short(brief.repr(value), 80)
 
 
@@ -100,8 +100,8 @@ def _short(text: str, length: int = 500) -> str:
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
         with local_path(path).open("rb") as file:
-            text = file.read(_MOST_BYTES + 1)
-        _require_modest(text, path)
+            text = file.read(_MAX_BYTES + 1)
+        _check_size(text, path)
         values = YAML(typ="safe", pure=True).load(text)
     except InputError:
         raise
@@ -123,13 +123,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return values or {}
 
 
-def _require_modest(text: bytes, path: Path) -> None:
+def _check_size(text: bytes, path: Path) -> None:
     """Measure the document as it would be with its aliases written out, without building it."""
     too_large = InputError(
         f"{path} is too large for settings. With its aliases written out, keep it within "
-        f"{_MOST_BYTES:,} bytes, {_MOST_VALUES:,} values and {_MOST_DEPTH} levels."
+        f"{_MAX_BYTES:,} bytes, {_MAX_VALUES:,} values and {_MAX_DEPTH} levels."
     )
-    if len(text) > _MOST_BYTES:
+    if len(text) > _MAX_BYTES:
         raise too_large
     total = _Size()
     anchors: dict[str | None, _Size] = {}
@@ -137,7 +137,7 @@ def _require_modest(text: bytes, path: Path) -> None:
     for event in YAML(typ="safe", pure=True).parse(text):
         if isinstance(event, events.CollectionStartEvent):
             unclosed.append((event.anchor, _Size(values=1)))
-            anchors[event.anchor] = _Size(depth=_MOST_DEPTH)  # inside itself, it has no end
+            anchors[event.anchor] = _Size(depth=_MAX_DEPTH)  # inside itself, it has no end
             size = _Size(values=1)
         elif isinstance(event, events.CollectionEndEvent):
             anchor, whole = unclosed.pop()
@@ -153,8 +153,8 @@ def _require_modest(text: bytes, path: Path) -> None:
         else:
             continue
         total.add(size)
-        deep = len(unclosed) + size.depth > _MOST_DEPTH
-        if deep or total.values > _MOST_VALUES or total.characters > _MOST_BYTES:
+        deep = len(unclosed) + size.depth > _MAX_DEPTH
+        if deep or total.values > _MAX_VALUES or total.characters > _MAX_BYTES:
             raise too_large
 
 
@@ -163,7 +163,7 @@ def write_yaml(values: Mapping[str, Any], path: Path) -> None:
 
 
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `changes` laid over it, mapping by mapping."""
+    """A recursive merge of mappings, in which `changes` override `base`."""
     merged = dict(base)
     for key, value in changes.items():
         both = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)

@@ -1,4 +1,4 @@
-"""The cache of finished stages: who is using it, and freeing what nobody is."""
+"""The cache of finished stages: which runs are using it, and evicting what is unused."""
 
 import os
 import time
@@ -31,14 +31,14 @@ def claim(folder: Path) -> bool:
 
 
 def discard(entry: Path) -> None:
-    """Renamed first, so that it goes at once and what a kill leaves is known for rubbish."""
+    """Delete an entry. It is renamed first, so that a kill never leaves part of it in use."""
     with suppress(FileNotFoundError):
         remove(entry.rename(entry.with_name(f"{PARTIAL}old-{os.urandom(4).hex()}")))
 
 
 @contextmanager
 def running(run_id: str) -> Iterator[None]:
-    """Announce a run. The lock dies with the process; the marker stays if it was killed."""
+    """Mark a run as live. The lock dies with the process; the marker stays if it was killed."""
     marker = home() / "running" / f"{run_id}.run"
     with FileLock(marker.with_suffix(".lock")):
         marker.touch()

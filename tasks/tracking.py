@@ -1,4 +1,4 @@
-"""W&B as a mirror of finished work. Each record reaches each destination once."""
+"""Logging finished work to W&B. Each record reaches each destination once."""
 
 import os
 import sys
@@ -83,7 +83,7 @@ class Destination:
             name=record.name,
             group=record.group,
             job_type=record.job_type[:64],
-            tags=["simulated"] * bool(record.config.get("simulated")),
+            tags=["simulated"] if record.config.get("simulated") else [],
             config=record.config,
             settings=settings,
         )

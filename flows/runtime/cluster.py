@@ -20,7 +20,7 @@ from tasks.cache import cache_root
 from tasks.code import installation
 
 
-class Cluster:
+class DaskCluster:
     """Fits ask for the GPU resource if a worker declares it. Other tasks keep off such workers."""
 
     def __init__(self, compute: Compute) -> None:
@@ -86,7 +86,7 @@ class Cluster:
 
 
 def _inspect(address: str) -> tuple[dict[str, Any], bool]:
-    """The workers of a cluster that is fit for use, and whether its GPU workers have CUDA."""
+    """Check that a cluster is usable. Returns its workers, and whether GPU workers have CUDA."""
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError):
@@ -95,19 +95,21 @@ def _inspect(address: str) -> tuple[dict[str, Any], bool]:
     with client, TemporaryDirectory(dir=cache_root()) as probe:
         workers = client.scheduler_info(n_workers=-1)["workers"]
         if not workers:
-            raise InputError(f"{address} has no workers. Start some with `msdmt worker`.")
+            raise InputError(f"{address} has no workers. Start a worker with `msdmt worker`.")
         try:
-            faults = client.run(_fault, probe, installation(), os.environ["PREFECT_API_URL"])
+            problems = client.run(
+                _worker_problem, probe, installation(), os.environ["PREFECT_API_URL"]
+            )
         except ImportError:
-            faults = {address: "lacks MSDMT. Install it there."}
-        for worker, fault in faults.items():
-            if fault:
-                raise InputError(f"The Dask worker at {worker} {fault}")
+            problems = {address: "lacks MSDMT. Install it there."}
+        for worker, problem in problems.items():
+            if problem:
+                raise InputError(f"The Dask worker at {worker} {problem}")
         gpus = [name for name, worker in workers.items() if worker["resources"].get("GPU")]
         return workers, bool(gpus) and all(client.run(_has_cuda, workers=gpus).values())
 
 
-def _fault(probe: str, code: str, api: str) -> str | None:
+def _worker_problem(probe: str, code: str, api: str) -> str | None:
     if installation() != code:
         return "runs other code. Install the same MSDMT there, and restart it."
     if not Path(probe).exists() or Path(probe).parent != cache_root():

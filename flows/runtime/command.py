@@ -21,11 +21,11 @@ def command(body: Callable[[Run, Chosen], CommandResult]) -> Flow[[Chosen], Path
         with reasons_withheld():
             options.check()
             with Run(options) as current:
-                delivered = body(current, options)
-        show(delivered)
-        if delivered.failures:
-            raise StepFailed(delivered.failures)
-        return delivered.path
+                result = body(current, options)
+        show(result)
+        if result.failures:
+            raise StepFailed(result.failures)
+        return result.path
 
     # Prefect finds a served flow by its module and name, and builds the form from its annotation.
     run.__module__, run.__name__, run.__qualname__ = body.__module__, body.__name__, body.__name__

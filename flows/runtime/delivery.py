@@ -1,4 +1,4 @@
-"""Handing results over: files under --out, artifacts in the Prefect UI, a table in the terminal."""
+"""Delivering results: files under --out, artifacts in the Prefect UI, a table in the terminal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class CommandResult:
     path: Path
     page: Page | None = None
     failures: Sequence[str] = ()
-    """Steps that failed without stopping the rest."""
+    """Stages that failed without stopping the rest."""
     closing: str = ""
     """Where the results went, if there is no report."""
 
@@ -57,8 +57,8 @@ def publish(page: Page, out: Path) -> CommandResult:
     return CommandResult(report, page)
 
 
-def show(delivered: CommandResult) -> None:
-    page, path = delivered.page, delivered.path
+def show(result: CommandResult) -> None:
+    page, path = result.page, result.path
     if page is None:
         print(f"Wrote {path}")
         return
@@ -77,4 +77,4 @@ def show(delivered: CommandResult) -> None:
                 table.add_row(*row)
             console.line()
             console.print(table)
-    console.print(page.provenance, delivered.closing or f"Report: {path}", sep="\n", soft_wrap=True)
+    console.print(page.provenance, result.closing or f"Report: {path}", sep="\n", soft_wrap=True)

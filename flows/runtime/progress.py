@@ -15,8 +15,8 @@ from rich.console import Console
 _ARTIFACT_SECONDS = 3
 
 
-class Progress:
-    """A live bar on a terminal, else a line per step. The total grows as steps become known."""
+class RunProgress:
+    """A live bar on a terminal, else a line per stage. The total grows as stages become known."""
 
     def __init__(self) -> None:
         self.console = Console(stderr=True, markup=False, highlight=False, emoji=False)
@@ -62,7 +62,7 @@ class Progress:
             self.made += 1
             self.bar.update(self.task, completed=self.made, description=label)
             if not self.console.is_terminal:
-                self.say(f"[{self.made}/{self.total}] {label}{' FAILED' * failed}")
+                self.say(f"[{self.made}/{self.total}] {label}{' FAILED' if failed else ''}")
             if time.monotonic() - self.shown > _ARTIFACT_SECONDS:
                 self._publish()
 

@@ -1,4 +1,4 @@
-"""Keeping refusals, whose examples may be players' ids, out of Prefect's states and logs."""
+"""Keeping input errors, whose examples may be players' ids, out of Prefect's states and logs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Repeating the requests that Prefect's server turns away while SQLite is busy.
+"""Retrying the requests that Prefect's server rejects while SQLite is busy.
 
 SQLite fails a transaction at once if another writes between its first read and its first write.
 Prefect rolls it back and answers 503, which its own client retries and a browser or script may not.

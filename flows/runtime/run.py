@@ -1,4 +1,4 @@
-"""What a flow holds while it runs: it hands stages to Dask as Prefect tasks, unless finished."""
+"""Running stages as Prefect tasks on Dask, unless their results are already cached."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -20,8 +20,8 @@ from prefect.states import Crashed
 from prefect_dask import DaskTaskRunner
 
 from flows.options.common import Options
-from flows.runtime.cluster import Cluster
-from flows.runtime.progress import Progress
+from flows.runtime.cluster import DaskCluster
+from flows.runtime.progress import RunProgress
 from flows.runtime.refusals import reasons_withheld
 from msdmt.errors import InputError, StepFailed
 from tasks import cache
@@ -34,6 +34,8 @@ _CACHE_GB = 20
 
 @dataclass
 class Job:
+    """A stage that was submitted, and the folder that it writes."""
+
     label: str
     folder: Path
     outcome: Future[BaseException | None] = field(default_factory=Future)
@@ -60,7 +62,7 @@ def _wait(future: Future[T]) -> T:
 
 
 @task(cache_policy=NO_CACHE, persist_result=False)
-def _step(work: Callable[[], Path]) -> Path:
+def _run_stage(work: Callable[[], Path]) -> Path:
     with reasons_withheld():
         return work()
 
@@ -69,9 +71,9 @@ class Run:
     """Workers start with the first unfinished stage, so mistakes and reruns never wait for them."""
 
     def __init__(self, options: Options) -> None:
-        self.cluster = Cluster(options)
+        self.cluster = DaskCluster(options)
         self.out = options.out or home() / "runs" / _folder_name()
-        self.progress = Progress()
+        self.progress = RunProgress()
         self._jobs: dict[Path, Job] = {}
         self._runner: DaskTaskRunner | None = None
         self._stack, self._lock, self._closed = ExitStack(), RLock(), False
@@ -99,7 +101,7 @@ class Run:
                 with dask.annotate(**self.cluster.placement(stage.trains)):
                     future = runner.submit(_named(stage, label), {"work": work})
                 future.wrapped_future.add_done_callback(
-                    lambda done: self._settle(job, lambda: done.result().result())
+                    lambda done: self._finish(job, lambda: done.result().result())
                 )
         return job
 
@@ -108,7 +110,7 @@ class Run:
         with self._lock:
             job, work = self._plan(stage, label, arguments)
         if work:
-            self._settle(job, lambda: _named(stage, label)(work))
+            self._finish(job, lambda: _named(stage, label)(work))
         return job.result()
 
     def run_parallel(self, branches: Iterable[Callable[[], T]]) -> list[T]:
@@ -146,7 +148,7 @@ class Run:
         self.progress.add(label)
         return job, partial(stage.produce, folder, arguments)
 
-    def _settle(self, job: Job, wait: Callable[[], object]) -> None:
+    def _finish(self, job: Job, wait: Callable[[], object]) -> None:
         error: BaseException | None = None
         try:
             wait()
@@ -166,7 +168,7 @@ class Run:
 
 def _named(stage: Stage, label: str) -> Task:
     literal = label.replace("{", "{{").replace("}", "}}")  # Prefect formats the name
-    return _step.with_options(name=stage.name, task_run_name=literal)
+    return _run_stage.with_options(name=stage.name, task_run_name=literal)
 
 
 def _folder_name() -> str:

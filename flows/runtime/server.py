@@ -66,7 +66,7 @@ def serving(port: int) -> Iterator[str]:
 
 
 def check_server() -> None:
-    """Wait for the server in PREFECT_API_URL to answer, and see that it lets us in."""
+    """Wait for the server in PREFECT_API_URL to answer, and check our credentials."""
     url, key = os.environ["PREFECT_API_URL"].rstrip("/"), os.environ.get("PREFECT_API_KEY")
     user, _, password = os.environ.get("PREFECT_API_AUTH_STRING", "").partition(":")
     try:
@@ -154,6 +154,7 @@ def _child(port: int, ui: bool) -> Iterator[str]:
 
 def _send_pending() -> None:
     if "prefect.events.worker" in sys.modules:
+        # Private in Prefect, which has no public way to flush events before the server stops.
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
 

@@ -5,11 +5,11 @@ import signal
 
 
 def collect_rarely() -> None:
-    """Our imports make a million lasting objects, which the collector would keep rescanning."""
+    """Run garbage collection less often: our imports make a million long-lived objects."""
     gc.set_threshold(200_000, 20, 100)
 
 
 def dask_setup(worker: object) -> None:
-    """Dask calls this in each worker. Ctrl-C is for its parent, which stops it in good order."""
+    """Dask calls this in each worker. Ctrl-C is for its parent, which stops it cleanly."""
     collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -15,14 +15,14 @@ from msdmt.data.game import Game
 from msdmt.errors import InputError
 from msdmt.files import PARTIAL, atomic_write, create_like, local_path
 from msdmt.outputs.owner import Owner, Recorded
-from msdmt.outputs.record import RECORD, Entry, Record, digest_of
+from msdmt.outputs.record import RECORD, Entry, FolderRecord, digest_of
 
 _LISTS_OF_PLAYERS = ("scores.*", "lapsed.csv", "history/*", "profiles.csv", "members.json")
 
 
 @dataclass(frozen=True)
 class Claim:
-    """What a writer means to put in a folder, and for which games."""
+    """What a command will write in a folder, and for which games."""
 
     folder: Path
     games: Sequence[Owner]
@@ -64,7 +64,7 @@ class Claim:
 
 
 class Delivery:
-    """A folder that is held, and its record."""
+    """A locked output folder, and its record."""
 
     def __init__(self, claim: Claim) -> None:
         self.claim, self.folder = claim, claim.folder
@@ -159,7 +159,7 @@ class Delivery:
 
 
 def files_in(folder: Path, last: str = "report.html") -> dict[str, Path]:
-    """A finished folder's files but the hidden ones. The one that speaks for the rest is last."""
+    """A folder's files, except hidden ones, with `last` at the end to mark a whole delivery."""
     paths = sorted(folder.rglob("[!.]*"), key=lambda path: (path.name == last, path))
     return {str(path.relative_to(folder)): path for path in paths if path.is_file()}
 
@@ -170,9 +170,9 @@ def require_writable(folder: Path) -> None:
         raise InputError(f"Cannot write under {existing}. Choose another --out.")
 
 
-def _record_of(folder: Path) -> Record:
+def _record_of(folder: Path) -> FolderRecord:
     try:
-        return Record.model_validate_json((folder / RECORD).read_bytes())
+        return FolderRecord.model_validate_json((folder / RECORD).read_bytes())
     except (FileNotFoundError, ValidationError):
         from msdmt.outputs.unrecorded import recognise  # loads Polars
 

@@ -17,7 +17,7 @@ class Entry(BaseModel):
     games: list[Recorded]
 
 
-class Record(BaseModel):
+class FolderRecord(BaseModel):
     format_version: int = 1
     files: dict[str, Entry] = {}
     """By path, relative to the folder."""
@@ -25,7 +25,7 @@ class Record(BaseModel):
     def save(self, folder: Path) -> None:
         files = dict(sorted(self.files.items()))
         with atomic_write(folder / RECORD) as draft:
-            draft.write_text(Record(files=files).model_dump_json(indent=1), encoding="utf-8")
+            draft.write_text(FolderRecord(files=files).model_dump_json(indent=1), encoding="utf-8")
 
 
 def digest_of(path: Path) -> str:

@@ -16,7 +16,7 @@ from typing import TypeVar
 import polars as pl
 
 from msdmt.outputs.owner import Recorded
-from msdmt.outputs.record import Entry, Record, digest_of
+from msdmt.outputs.record import Entry, FolderRecord, digest_of
 from msdmt.outputs.spreadsheet import write_csv
 from msdmt.settings import read_yaml
 
@@ -42,7 +42,7 @@ _SCORES = {"player_id", "churn_probability", "churn_reasons", "newcomer", "cutof
 _SIMULATED = b"# Simulated by MSDMT."
 
 
-def recognise(folder: Path) -> Record:
+def recognise(folder: Path) -> FolderRecord:
     found = dict(_matching(folder, "report.html", _games_of_report))
     found |= _matching(folder, "history/????-??-??.parquet", _games_of_history)
     found |= _matching(folder, "saved-profiles/profiles.json", _games_of_profiles)
@@ -54,7 +54,7 @@ def recognise(folder: Path) -> Record:
     if any(_matching(folder, "game.yaml", lambda path: _start(path).startswith(_SIMULATED))):
         found["game.yaml"] = []
         found |= {name: [] for name, _ in _matching(folder, "*/[0-9]*.parquet", _is_shard)}
-    return Record(
+    return FolderRecord(
         files={
             name: Entry(digests=[digest_of(folder / name)], games=[Recorded(name=n) for n in names])
             for name, names in found.items()
@@ -106,7 +106,7 @@ def _has_our_header(path: Path) -> bool:
 
 
 def _is_scores(path: Path) -> bool:
-    """Scores were written three times over, so a copy that differs has been changed."""
+    """Scores were written to three files, so a copy that differs has been changed."""
     if path.suffix == ".csv":
         table = pl.read_csv(path, glob=False, infer_schema=False)
     else:
