@@ -1,6 +1,6 @@
 # What the verdict at the top of a report compares.
 
-# Kinds of method, simplest first. The method chosen is judged against the best of each other kind.
+# Kinds of method. The chosen method is compared with the best other method of each kind.
 kinds:
   rule of thumb: [recency, active_days, last_spend]
   tree model: [lightgbm]

@@ -15,8 +15,8 @@ from flows.steps.tables import run_tables
 from flows.steps.tracking import WandbLogger
 from msdmt.data.game import Game
 from msdmt.data.logs import Logs
-from msdmt.evaluation.nightly import Night, changes, load_nights, save_night
-from msdmt.report.nightly import describe, nights_section
+from msdmt.evaluation.nightly import Night, NightlyComparison, load_nights, save_night
+from msdmt.report.nightly import describe, nightly_section
 from msdmt.report.page import Section
 from tasks.environment import home
 from tasks.tables import night_of
@@ -33,32 +33,25 @@ def nightly(run: Run, options: NightlyOptions) -> CommandResult:
             # The night's number, so that a night that was killed resumes with the same world.
             number = max(len(load_nights(folder)) for folder in folders)
             options = options.model_copy(update={"world_seed": number + 1})
-        filled = run_tables(run, options, logger)
-        if filled.failures:  # half a night would distort the history
-            return filled.deliver(options.claim(run.out))
+        tables = run_tables(run, options, logger)
+        if tables.failures:  # half a night would distort the history
+            return tables.deliver(options.claim(run.out))
         lead = [
-            _remember(Logs.load(record.logs).game, night_of(filled.report, n), folder, len(folders))
-            for n, (record, folder) in enumerate(zip(filled.games, folders, strict=True))
+            _record(Logs.load(record.logs).game, night_of(tables.report, n), folder, len(folders))
+            for n, (record, folder) in enumerate(zip(tables.games, folders, strict=True))
         ]
-    return filled.deliver(options.claim(run.out), lead)
+    return tables.deliver(options.claim(run.out), lead)
 
 
-def _remember(game: Game, tonight: Night, folder: Path, games: int) -> Section:
-    name, earlier = game.name, load_nights(folder)
-    # The same logs again are no new evidence, and would make nights look steadier than they are.
-    repeat = bool(earlier) and tonight.repeats(earlier[-1])
-    found = changes(tonight, earlier, games)
-    section = nights_section(name, tonight, earlier, found, repeat)
-    if not repeat:
-        if flagged := [change for change in found if change.flagged]:
-            emit_event(
-                ALERT,
-                {"prefect.resource.id": f"msdmt.game.{folder.name}", "prefect.resource.name": name},
-                payload={
-                    "summary": describe(flagged),
-                    "simulated": game.simulated,
-                    "changes": [asdict(change) for change in flagged],
-                },
-            )
+def _record(game: Game, tonight: Night, folder: Path, games: int) -> Section:
+    """Add tonight to the history in `folder`, and raise an alert if it differs."""
+    compared = NightlyComparison(tonight, load_nights(folder), games)
+    section = nightly_section(game.name, compared)
+    if alerts := compared.alerts:
+        resource = {"prefect.resource.id": f"msdmt.game.{folder.name}"}
+        changes = [asdict(change) for change in alerts]
+        payload = {"summary": describe(alerts), "simulated": game.simulated, "changes": changes}
+        emit_event(ALERT, resource | {"prefect.resource.name": game.name}, payload=payload)
+    if not compared.is_repeat:
         save_night(tonight, folder)
     return section

@@ -1,30 +1,35 @@
-"""Paired bootstrap intervals for the differences between methods.
+"""Paired bootstrap intervals for the differences between methods in a task's headline metric.
 
 Players are resampled, not seeds: seeds share their players, so more seeds cannot make a small
-game's result certain. AUC and squared error are both means of a term per player (for AUC, the
-share of the other class that the player is rightly ordered against), so a resample is a weighted
-sum of those terms and needs no sorting.
+game's result certain. AUC and squared error are both means of a term per player, so a resample is
+a weighted sum of the players' influence values, and needs no sorting.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.stats import rankdata
 
-from msdmt.forecast.metrics import midranks
+from msdmt.forecast.metrics import task_columns
 from msdmt.forecast.predictions import Interval
+from msdmt.model.tasks import Task
 
 RESAMPLES = 1000
-_CELLS = 1 << 22
-
-Terms = tuple[float, np.ndarray]
-"""A score, and how far counting each player once more would move it."""
 
 
-@dataclass(frozen=True)
-class Resampled:
-    """A method's score, and its score in each of the resamples that all methods share."""
+class Influence(NamedTuple):
+    """A metric and its per-player influence values."""
+
+    players: pl.Series
+    metric: float
+    values: np.ndarray
+
+
+class Resampled(NamedTuple):
+    """A method's metric, and its value in each of the resamples that all methods share."""
 
     value: float
     draws: np.ndarray
@@ -34,65 +39,59 @@ class Resampled:
         low, high = np.percentile(self.draws - other.draws, [2.5, 97.5])
         return Interval(self.value - other.value, float(low), float(high))
 
-    def root(self) -> "Resampled":
-        return Resampled(self.value**0.5, np.sqrt(self.draws.clip(min=0)))
+
+def _auc_terms(positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """DeLong's placement values, whose mean in either class is the AUC, and each class's size."""
+    others_below = rankdata(score)
+    for group in (positive, ~positive):
+        others_below[group] -= rankdata(score[group])
+    sizes = np.where(positive, positive.sum(), (~positive).sum())
+    share = others_below / (len(score) - sizes)
+    return np.where(positive, share, 1 - share), sizes
 
 
-def auc_terms(table: pl.DataFrame) -> Terms | None:
-    if "churn_probability" not in table or table["churned"].n_unique() < 2:
-        return None
-    churned, chance = table["churned"].to_numpy(), table["churn_probability"].to_numpy()
-    ranks, churners, stayers = midranks(chance), churned.sum(), (~churned).sum()
-    right = np.empty(len(table))
-    right[churned] = (ranks[churned] - midranks(chance[churned])) / stayers
-    right[~churned] = 1 - (ranks[~churned] - midranks(chance[~churned])) / churners
-    score = float(right[churned].mean())
-    return score, (right - score) / np.where(churned, churners, stayers)
+# Per headline metric: each player's term with the size of its mean, and the power of that mean.
+_TERMS = {
+    "auc": (_auc_terms, 1.0),
+    "rmse": (lambda actual, predicted: ((predicted - actual) ** 2, len(actual)), 0.5),
+}
 
 
-def squared_error_terms(table: pl.DataFrame) -> Terms | None:
-    if "expected_payment" not in table or not (table["payment"] > 0).any():
-        return None
-    errors = (table["expected_payment"] - table["payment"]).to_numpy() ** 2
-    return float(errors.mean()), (errors - errors.mean()) / len(errors)
+def influences(tables: Sequence[pl.DataFrame], task: Task) -> list[Influence]:
+    """One for each table whose labels define the headline metric. RMSE is still squared here."""
+    found = []
+    for table in tables:
+        if (columns := task_columns(table, task)) and task.learnable(columns[0]):
+            terms, sizes = _TERMS[task.headline][0](*columns)
+            found.append(Influence(table["player"], terms.mean(), (terms - terms.mean()) / sizes))
+    return found
 
 
-def resample(
-    tables: Mapping[str, Sequence[pl.DataFrame]], terms_of: Callable[[pl.DataFrame], Terms | None]
-) -> dict[str, Resampled]:
-    """Each method's mean score over its tables, one a seed. Methods with no score are left out."""
-    scored = {
-        name: found
-        for name, seeds in tables.items()
-        if (found := [(table["player"], terms) for table in seeds if (terms := terms_of(table))])
-    }
-    if not scored:
+def resample(tables: Mapping[str, Sequence[pl.DataFrame]], task: Task) -> dict[str, Resampled]:
+    """Each method's headline metric over its tables, one a seed, where it is defined."""
+    scored = {name: influences(seeds, task) for name, seeds in tables.items()}
+    if not (most := max(map(len, scored.values()), default=0)):
         return {}
-    most = max(map(len, scored.values()))  # a mean over other seeds is not comparable
+    # A mean over other seeds is not comparable.
     scored = {name: seeds for name, seeds in scored.items() if len(seeds) == most}
-    players = pl.concat(ids for seeds in scored.values() for ids, _ in seeds).unique().sort()
+    players = pl.concat(seed.players for seeds in scored.values() for seed in seeds).unique().sort()
     numbered = pl.Enum(players)
-    pulls = np.zeros((len(players), len(scored)), np.float32)
+    influence = np.zeros((len(players), len(scored)), np.float32)
     for column, seeds in enumerate(scored.values()):
-        for ids, (_, pull) in seeds:
-            rows = ids.cast(numbered).to_physical().to_numpy()
-            pulls[:, column] += np.bincount(rows, pull, len(players)) / len(seeds)
-    moves = _moves(pulls)
-    means = [float(np.mean([score for _, (score, _) in seeds])) for seeds in scored.values()]
+        for seed in seeds:
+            rows = seed.players.cast(numbered).to_physical().to_numpy()
+            influence[:, column] += np.bincount(rows, seed.values, len(players)) / most
+    means = [fmean(seed.metric for seed in seeds) for seeds in scored.values()]
+    power = _TERMS[task.headline][1]
     return {
-        name: Resampled(mean, mean + move)
-        for name, mean, move in zip(scored, means, moves.T, strict=True)
+        name: Resampled(mean**power, (mean + shift).clip(min=0) ** power)
+        for name, mean, shift in zip(scored, means, _shifts(influence).T, strict=True)
     }
 
 
-def _moves(pulls: np.ndarray) -> np.ndarray:
-    """[resamples, methods]: the sum of the pulls of players drawn with replacement."""
-    rng, players, moves = np.random.default_rng(0), len(pulls), []
-    at_once = max(1, _CELLS // players)
-    for start in range(0, RESAMPLES, at_once):
-        counts = [
-            np.bincount(rng.integers(players, size=players), minlength=players)
-            for _ in range(min(at_once, RESAMPLES - start))
-        ]
-        moves.append(np.array(counts, np.float32) @ pulls)
-    return np.concatenate(moves).astype(np.float64)
+def _shifts(influence: np.ndarray) -> np.ndarray:
+    """[resamples, methods]: the summed influence of players drawn with replacement."""
+    rng, players = np.random.default_rng(0), len(influence)
+    samples = (rng.integers(players, size=players) for _ in range(RESAMPLES))
+    counts = (np.bincount(sample, minlength=players).astype(np.float32) for sample in samples)
+    return np.array([count @ influence for count in counts], np.float64)

@@ -11,19 +11,36 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import stdtrit
 
-from msdmt.evaluation.comparison import CEILING, Comparison
+from msdmt.evaluation.comparison import Comparison
 from msdmt.evaluation.results import Outcome
 from msdmt.files import atomic_write
+from msdmt.forecast.metrics import METRICS
 from msdmt.forecast.predictions import pooled
 
-# Each with the prediction that it scores. RMSE in money would jump with every whale.
-WATCHED = {"auc": "churn_probability", "log_rmse": "expected_payment"}
 RECENT = 28
+"""How many earlier nights tonight is compared with."""
 FALSE_ALARMS = 0.01
 """The chance of any alert on an ordinary night."""
-# Until there is a history, nights are taken to vary as 8 would whose spread is this many
-# sampling errors.
+# The prior on the spread between nights: worth 8 nights, at 1.5 standard errors.
 _PRIOR_NIGHTS, _PRIOR_SPREAD = 8, 1.5
+
+
+def _auc_variance(auc: float, positive: np.ndarray, _: np.ndarray) -> float:
+    """Hanley and McNeil's formula (1982)."""
+    positives, negatives = int(positive.sum()), int((~positive).sum())
+    pairs = (positives - 1) * (auc / (2 - auc) - auc**2)
+    pairs += (negatives - 1) * (2 * auc**2 / (1 + auc) - auc**2)
+    return (auc * (1 - auc) + pairs) / (positives * negatives)
+
+
+def _log_rmse_variance(rmse: float, actual: np.ndarray, predicted: np.ndarray) -> float:
+    """By the delta method."""
+    errors = np.log1p(predicted) - np.log1p(actual)
+    return np.var(errors**2) / len(errors) / max(4 * rmse**2, 1e-12)
+
+
+WATCHED = {"auc": _auc_variance, "log_rmse": _log_rmse_variance}
+"""Each metric with its sampling variance. RMSE in money would jump with every whale."""
 
 
 class Score(BaseModel):
@@ -35,6 +52,8 @@ class Score(BaseModel):
 
 
 class Night(BaseModel):
+    """One game's scores on one night, as they are stored."""
+
     format_version: Literal[1] = 1
     finished: datetime
     cutoff: date
@@ -48,13 +67,17 @@ class Night(BaseModel):
             Score(method=o.method, metric=metric, mean=fmean(values), noise=_noise(o, metric))
             for o in game.outcomes
             for metric in WATCHED
-            if o.table != CEILING and (values := o.values(metric))
+            if not o.is_oracle and (values := o.values(metric))
         ]
         counts = {key: game.cohort[key] for key in ("players", "churners")}
         return cls(finished=finished, cutoff=game.cutoff, scores=scores, **counts)
 
     def repeats(self, other: "Night") -> bool:
-        return (self.cutoff, self.scores) == (other.cutoff, other.scores)
+        """Whether cutoff and scores are the same, but for rounding, which libraries change."""
+        return self.cutoff == other.cutoff and self._rounded() == other._rounded()
+
+    def _rounded(self) -> list[tuple[str, str, float]]:
+        return [(score.method, score.metric, round(score.mean, 9)) for score in self.scores]
 
     def score(self, method: str, metric: str) -> Score | None:
         return next((s for s in self.scores if (s.method, s.metric) == (method, metric)), None)
@@ -78,8 +101,31 @@ class Change:
         return self.tonight is None or abs(self.tonight - self.earlier) > self.margin
 
 
-def changes(tonight: Night, earlier: Sequence[Night], games: int = 1) -> list[Change]:
-    """Each score against a prediction interval from recent nights, shared out over all scores."""
+@dataclass(frozen=True)
+class NightlyComparison:
+    """Tonight against the earlier nights of one game."""
+
+    tonight: Night
+    earlier: Sequence[Night]
+    games: int = 1
+    """How many games share the chance of a false alarm."""
+
+    @property
+    def is_repeat(self) -> bool:
+        """The same logs again are no new evidence, and must not enter the history."""
+        return bool(self.earlier) and self.tonight.repeats(self.earlier[-1])
+
+    @property
+    def changes(self) -> list[Change]:
+        return _changes(self.tonight, self.earlier, self.games)
+
+    @property
+    def alerts(self) -> list[Change]:
+        return [] if self.is_repeat else [change for change in self.changes if change.flagged]
+
+
+def _changes(tonight: Night, earlier: Sequence[Night], games: int) -> list[Change]:
+    """Each score against a t prediction interval from recent nights, Bonferroni-corrected."""
     found = []
     scores = {(s.method, s.metric): s for night in (*earlier[-1:], tonight) for s in night.scores}
     for key, score in scores.items():
@@ -105,19 +151,11 @@ def save_night(night: Night, folder: Path) -> None:
 
 
 def _noise(outcome: Outcome, metric: str) -> float:
-    values = outcome.values(metric)
-    tested = pooled(outcome.fits.values(), WATCHED[metric])
+    values, task = outcome.values(metric), METRICS[metric].task
+    tested = pooled(outcome.fits.values(), task.prediction)
     assert tested is not None  # or there would be no score
-    everyone = tested.unique("player", keep="first", maintain_order=True)
-    score = fmean(values)
-    if metric == "auc":  # Hanley and McNeil, 1982
-        churners = int(everyone["churned"].sum())
-        stayers = len(everyone) - churners
-        pairs = (churners - 1) * (score / (2 - score) - score**2)
-        pairs += (stayers - 1) * (2 * score**2 / (1 + score) - score**2)
-        sampling = (score * (1 - score) + pairs) / (churners * stayers)
-    else:
-        errors = (everyone["expected_payment"].log1p() - everyone["payment"].log1p()).to_numpy()
-        sampling = np.var(errors**2) / len(errors) / max(4 * score**2, 1e-12)
+    players = tested.unique("player", keep="first", maintain_order=True)
+    columns = (players[name].to_numpy() for name in (task.label, task.prediction))
+    sampling = WATCHED[metric](fmean(values), *columns)
     seeds = variance(values) / len(values) if len(values) > 1 else sampling
     return float(np.sqrt(sampling + seeds))

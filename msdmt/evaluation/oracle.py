@@ -1,4 +1,4 @@
-"""The truth of a simulated game, scored like a method: the best that any could expect."""
+"""The oracle: a simulated game's true probabilities, scored like a method as an upper bound."""
 
 from datetime import date
 
@@ -8,6 +8,7 @@ from msdmt.data.game import Game
 from msdmt.data.read.formats import find
 from msdmt.data.splits import Split
 from msdmt.forecast.predictions import Predictions
+from msdmt.model.tasks import TASKS
 from msdmt.simulate.world import WINDOWS
 
 
@@ -19,7 +20,7 @@ def truth_at(game: Game, cutoff: date, labels: pl.DataFrame) -> pl.DataFrame | N
     truth = (
         pl.scan_parquet(files, glob=False)
         .filter(pl.col("cutoff") == cutoff)
-        .select(pl.col("player").cast(pl.String), "churn_probability", "expected_payment")
+        .select(pl.col("player").cast(pl.String), *(t.prediction for t in TASKS.values()))
         .collect()
     )
     known = labels.join(truth.cast({pl.Float32: pl.Float64}), "player", maintain_order="left")
@@ -27,6 +28,7 @@ def truth_at(game: Game, cutoff: date, labels: pl.DataFrame) -> pl.DataFrame | N
 
 
 def oracle(truth: pl.DataFrame, split: Split) -> Predictions:
+    """The rows of `truth_at` as predictions for the players of a split."""
     players = truth["player"].to_list()
     validation = split.validating(players) & ~split.held_out(players)
     return Predictions(

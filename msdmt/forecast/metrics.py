@@ -1,142 +1,136 @@
-"""Scores of predictions. A metric that the data cannot define is absent, never 0 or NaN."""
+"""Metrics of predictions. A metric that the data cannot define is absent, never 0 or NaN.
+
+A new metric is one entry in `METRICS`, from which it reaches results.csv, the reports and W&B.
+"""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.stats import rankdata
+from sklearn import metrics as sk
 
 from msdmt.forecast.predictions import Predictions
+from msdmt.model.tasks import CHURN, PAYMENT, Task
 
-# Each metric's title and whether more is better, in the order of results.csv.
-METRICS: dict[str, tuple[str, bool | None]] = {
-    "acc": ("ACC", True),
-    "auc": ("AUC", True),
-    "f1": ("F1", True),
-    "rmse": ("RMSE", False),
-    "mae": ("MAE", False),
-    "log_rmse": ("Log RMSE", False),
-    "log_mae": ("Log MAE", False),
-    "pr_auc": ("PR-AUC", True),
-    "brier": ("Brier", False),
-    "calibration_error": ("Calibration error", False),
-    "top_precision": ("Precision, top 10%", True),
-    "gini": ("Gini", True),
-    "revenue_ratio": ("Predicted / actual", None),
-}
 TOP_SHARE = 0.1
 
 
-def measure(fit: Predictions) -> dict[str, float]:
-    """Every metric of the test players. Validation players choose the F1 threshold."""
-    churn = "churn_probability" in fit.test
-    return measure_table(fit.test, f1_threshold(*_churn(fit.validation)) if churn else 0.5)
-
-
-def measure_table(table: pl.DataFrame, threshold: float = 0.5) -> dict[str, float]:
-    """Every metric of a table of labels and predictions, such as part of `Predictions.test`."""
-    scores: dict[str, float | None] = {}
-    if "churn_probability" in table and len(table):
-        scores |= churn_metrics(*_churn(table), threshold)
-    if "expected_payment" in table and len(table):
-        paid, expected = (table[c].to_numpy() for c in ("payment", "expected_payment"))
-        scores |= payment_metrics(paid, expected)
-    return {name: float(value) for name in METRICS if (value := scores.get(name)) is not None}
-
-
-def validation_auc(fit: Predictions) -> float | None:
-    return auc(*_churn(fit.validation)) if "churn_probability" in fit.validation else None
-
-
-def churn_metrics(
-    churned: np.ndarray, chance: np.ndarray, threshold: float
-) -> dict[str, float | None]:
-    flagged = chance >= threshold
-    f1 = 2 * (flagged & churned).sum() / (flagged.sum() + churned.sum()) if churned.any() else None
-    sizes, predicted, observed = deciles(churned, chance)
-    return {
-        "acc": np.mean((chance >= 0.5) == churned),
-        "auc": auc(churned, chance),
-        "f1": f1,
-        "pr_auc": average_precision(churned, chance),
-        "brier": np.mean((chance - churned) ** 2),
-        "calibration_error": np.average(np.abs(predicted - observed), weights=sizes),
-        "top_precision": top_precision(churned, chance, math.ceil(TOP_SHARE * len(chance))),
-    }
-
-
-def payment_metrics(paid: np.ndarray, expected: np.ndarray) -> dict[str, float | None]:
-    error, log_error = expected - paid, np.log1p(expected) - np.log1p(paid)
-    return {
-        "rmse": np.sqrt(np.mean(error**2)),
-        "mae": np.mean(np.abs(error)),
-        "log_rmse": np.sqrt(np.mean(log_error**2)),
-        "log_mae": np.mean(np.abs(log_error)),
-        "gini": gini(paid, expected),
-        "revenue_ratio": expected.sum() / paid.sum() if paid.any() else None,
-    }
+class Metric(NamedTuple):
+    title: str
+    task: Task
+    direction: int
+    """1 if higher is better, -1 if lower is, and 0 if neither."""
+    function: Callable[[np.ndarray, np.ndarray], float | None]
+    """Of the labels and the predictions. It returns None where the metric is undefined."""
+    thresholded: bool = False
+    """Whether it is given yes-or-no predictions, at the threshold with the best validation F1."""
+    in_money: bool = False
+    """Whether its unit is the game's currency."""
 
 
 def auc(positive: np.ndarray, score: np.ndarray) -> float | None:
-    if positive.all() or not positive.any():
-        return None
-    _, hits, misses = _sweep(positive, score)
-    return float(np.trapezoid(np.r_[0, hits / hits[-1]], np.r_[0, misses / misses[-1]]))
+    """The area under the ROC curve."""
+    return sk.roc_auc_score(positive, score) if 0 < positive.sum() < len(positive) else None
 
 
-def average_precision(positive: np.ndarray, score: np.ndarray) -> float | None:
-    if not positive.any():
-        return None
-    _, hits, misses = _sweep(positive, score)
-    return float(np.diff(hits, prepend=0) @ (hits / (hits + misses)) / hits[-1])
+def top_precision(positive: np.ndarray, score: np.ndarray) -> float:
+    """Precision among the highest `TOP_SHARE` of scores. Ties at the edge count in proportion."""
+    top = math.ceil(TOP_SHARE * len(score))
+    _, false, _, true, _ = sk.confusion_matrix_at_thresholds(positive, score)
+    return np.interp(top, np.r_[0, true + false], np.r_[0, true]) / top
 
 
-def top_precision(positive: np.ndarray, score: np.ndarray, k: int) -> float | None:
-    """The share of positives among the `k` highest scores. Ties at the edge count in proportion."""
-    if not positive.any():
-        return None
-    _, hits, misses = _sweep(positive, score)
-    return float(np.interp(k, np.r_[0, hits + misses], np.r_[0, hits]) / k)
+def calibration_error(actual: np.ndarray, predicted: np.ndarray) -> float:
+    """The expected calibration error, over deciles of the predictions."""
+    sizes, *means = deciles(actual, predicted)
+    return sk.mean_absolute_error(*means, sample_weight=sizes)
 
 
 def gini(paid: np.ndarray, expected: np.ndarray) -> float | None:
-    """How well `expected` orders players by payment: 1 is the true order, 0 is chance."""
-    if paid.min() == paid.max():
-        return None
+    """The normalised Gini coefficient: 1 for the true order of payments, and 0 for chance."""
     centred = paid - paid.mean()
-    return float(centred @ midranks(expected) / (centred @ midranks(paid)))
+    return centred @ rankdata(expected) / (centred @ rankdata(paid)) if np.ptp(paid) else None
+
+
+def log_mae(paid: np.ndarray, expected: np.ndarray) -> float:
+    return sk.mean_absolute_error(np.log1p(paid), np.log1p(expected))
+
+
+def revenue_ratio(paid: np.ndarray, expected: np.ndarray) -> float | None:
+    return expected.sum() / paid.sum() if paid.any() else None
+
+
+def _if_any(function: Callable[..., float]) -> Callable[..., float | None]:
+    """Undefined when no label is positive."""
+    return lambda actual, predicted: function(actual, predicted) if actual.any() else None
+
+
+# In the order of results.csv.
+METRICS = {
+    "acc": Metric("ACC", CHURN, 1, lambda actual, chance: sk.accuracy_score(actual, chance >= 0.5)),
+    "auc": Metric("AUC", CHURN, 1, auc),
+    "f1": Metric("F1", CHURN, 1, _if_any(sk.f1_score), thresholded=True),
+    "rmse": Metric("RMSE", PAYMENT, -1, sk.root_mean_squared_error, in_money=True),
+    "mae": Metric("MAE", PAYMENT, -1, sk.mean_absolute_error, in_money=True),
+    "log_rmse": Metric("Log RMSE", PAYMENT, -1, sk.root_mean_squared_log_error),
+    "log_mae": Metric("Log MAE", PAYMENT, -1, log_mae),
+    "pr_auc": Metric("PR-AUC", CHURN, 1, _if_any(sk.average_precision_score)),
+    "brier": Metric("Brier", CHURN, -1, sk.brier_score_loss),
+    "calibration_error": Metric("Calibration error", CHURN, -1, calibration_error),
+    "top_precision": Metric(f"Precision, top {TOP_SHARE:.0%}", CHURN, 1, _if_any(top_precision)),
+    "gini": Metric("Gini", PAYMENT, 1, gini),
+    "revenue_ratio": Metric("Predicted / actual", PAYMENT, 0, revenue_ratio),
+}
+
+
+def measure(fit: Predictions) -> dict[str, float]:
+    """Every metric on the test players. Validation players choose the F1 threshold."""
+    return measure_table(fit.test, fit.validation)
+
+
+def measure_table(table: pl.DataFrame, validation: pl.DataFrame | None = None) -> dict[str, float]:
+    """Every metric of a table of labels and predictions, such as part of `Predictions.test`.
+
+    Without `validation` players to choose it, the F1 threshold is 0.5.
+    """
+    scores = {}
+    for name, metric in METRICS.items():
+        if columns := task_columns(table, metric.task):
+            actual, predicted = columns
+            if metric.thresholded:
+                predicted = predicted >= _f1_threshold(validation, metric.task)
+            if (value := metric.function(actual, predicted)) is not None:
+                scores[name] = float(value)
+    return scores
+
+
+def validation_auc(fit: Predictions) -> float | None:
+    return auc(*columns) if (columns := task_columns(fit.validation, CHURN)) else None
+
+
+def task_columns(table: pl.DataFrame, task: Task) -> tuple[np.ndarray, np.ndarray] | None:
+    """A task's labels and predictions, if the table has both."""
+    if task.prediction not in table or table[task.label].is_null().all():
+        return None
+    return table[task.label].to_numpy(), table[task.prediction].to_numpy()
 
 
 def deciles(actual: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Players, mean prediction and mean outcome by tenth of the predictions, lowest first.
+    """The size, mean prediction and mean label of each decile of the predictions, lowest first.
 
     Equal predictions stay together, so there can be fewer than ten groups.
     """
-    edges = np.percentile(predicted, range(10, 100, 10))
-    _, group, sizes = np.unique(
-        edges.searchsorted(predicted), return_inverse=True, return_counts=True
-    )
+    bins = np.percentile(predicted, range(10, 100, 10)).searchsorted(predicted)
+    _, group, sizes = np.unique(bins, return_inverse=True, return_counts=True)
     return sizes, np.bincount(group, predicted) / sizes, np.bincount(group, actual) / sizes
 
 
-def midranks(values: np.ndarray) -> np.ndarray:
-    """How many values are below each, counting equal ones (itself too) as half."""
-    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[level]
-
-
-def f1_threshold(positive: np.ndarray, score: np.ndarray) -> float:
-    if not positive.any():
+def _f1_threshold(validation: pl.DataFrame | None, task: Task) -> float:
+    columns = None if validation is None else task_columns(validation, task)
+    if not columns or not columns[0].any():
         return 0.5
-    thresholds, hits, misses = _sweep(positive, score)
-    return float(thresholds[np.argmax(hits / (hits + misses + hits[-1]))])
-
-
-def _sweep(positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each distinct score, highest first, with the positives and negatives at or above it."""
-    values, level = np.unique(-score, return_inverse=True)
-    hits = np.bincount(level, positive).cumsum()
-    return -values, hits, np.bincount(level).cumsum() - hits
-
-
-def _churn(predictions: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    return predictions["churned"].to_numpy(), predictions["churn_probability"].to_numpy()
+    _, false, _, true, thresholds = sk.confusion_matrix_at_thresholds(*columns)
+    return float(thresholds[np.argmax(true / (true + false + true[-1]))])

@@ -1,4 +1,4 @@
-"""One look for every figure, and the step from a figure to a block of the page."""
+"""The style of every figure, and turning a figure into a block of the page."""
 
 import warnings
 from base64 import b64encode
@@ -58,6 +58,6 @@ def chart(draw: Callable[P, tuple[Figure, str]]) -> Callable[P, Chart]:
 
 
 def short(name: str, width: int = 32, lines: int = 1) -> str:
-    """A user's name as a label that SVG can hold, and that leaves a figure room for its marks."""
+    """A user's name as a label: printable, wrapped, and cut to `lines` of `width` characters."""
     name, most = "".join(c if c.isprintable() else " " for c in name), width * lines
     return fill(name if len(name) <= most else f"{name[: most - 1]}…", width)

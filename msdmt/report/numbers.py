@@ -1,7 +1,6 @@
-"""Numbers as readers see them."""
+"""Formatting numbers for readers."""
 
 MISSING = "n/a"
-_IN_MONEY = ("rmse", "mae")
 
 
 def money(value: float, sign: str = "") -> str:
@@ -25,9 +24,3 @@ def exact(value: float | None) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
-
-
-def metric_text(name: str, value: float | None) -> str:
-    if value is None:
-        return MISSING
-    return money(value) if name in _IN_MONEY else f"{value:.3f}"

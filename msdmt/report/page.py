@@ -44,12 +44,12 @@ class Table(BaseModel):
     labels: int = 1
     """How many leading columns are words; the rest are aligned as numbers."""
     bold: list[tuple[int, int]] = []
-    """(row, column) of cells to stress."""
+    """(row, column) of cells shown in bold."""
     note: str = ""
     main: bool = False
     """Also printed in the terminal."""
     private: bool = False
-    """Names players, so it stays out of artifacts, which may go to another's server."""
+    """Names players, so it stays out of artifacts, which may go to someone else's server."""
 
 
 class Chart(BaseModel):
@@ -93,9 +93,9 @@ class Page(BaseModel):
 
     @property
     def provenance(self) -> str:
-        simulated = f"Simulated data: {', '.join(self.simulated)}. It describes no real players."
-        real = f"Real logs, not simulated: {', '.join(self.real)}."
-        return " ".join([simulated] * bool(self.simulated) + [real] * bool(self.real))
+        simulated, real = ", ".join(self.simulated), ", ".join(self.real)
+        text = f"Simulated data: {simulated}. It describes no real players. " if simulated else ""
+        return f"{text}Real logs, not simulated: {real}." if real else text.strip()
 
     @property
     def blocks(self) -> list[Block]:

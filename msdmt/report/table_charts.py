@@ -26,8 +26,8 @@ def scores_chart(groups: Mapping[str, Sequence[Outcome]]) -> tuple[Figure, str]:
                 mean, error = mean_and_error(values)
                 axes.plot(values, [place] * len(values), "|", color=colour, alpha=0.5)
                 axes.errorbar(mean, place, xerr=error, fmt="o", color=colour, markersize=4)
-        title, more_is_better = METRICS[metric]
-        axes.set_title(f"{title} ({'higher' if more_is_better else 'lower'} is better)")
+        better = "higher" if METRICS[metric].direction > 0 else "lower"
+        axes.set_title(f"{METRICS[metric].title} ({better} is better)")
         axes.grid(axis="y", color="#eef1f5")
     panels[0].set_yticks(range(len(rows)), [outcome.method for _, outcome in rows])
     panels[0].set_ylim(len(rows) - 0.4, -0.6)

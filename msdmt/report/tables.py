@@ -1,4 +1,4 @@
-"""The report of `compare` and `ablate`: the verdict, the tables, and how they came about."""
+"""The report of `compare` and `ablate`: the verdict, the tables, and the protocol."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,15 +7,17 @@ from pathlib import Path
 import polars as pl
 
 from msdmt.data.splits import TEST_SHARE, VALIDATION_SHARE
-from msdmt.evaluation.comparison import CEILING, Comparison
-from msdmt.evaluation.results import PAPER_METRICS, Outcome, mean_and_error
+from msdmt.evaluation.comparison import Comparison
+from msdmt.evaluation.results import ORACLE_TABLE, PAPER_METRICS, Outcome, best_at, mean_and_error
+from msdmt.evaluation.verdict import Fits, judge
 from msdmt.forecast.metrics import METRICS
+from msdmt.model.tasks import TASKS
 from msdmt.outputs.spreadsheet import write_csv
-from msdmt.report.numbers import metric_text, money
+from msdmt.report.numbers import money
 from msdmt.report.page import Block, Page, Section, Table, Text, reading_notes
-from msdmt.report.quality import quality
+from msdmt.report.quality import metric_text, quality
 from msdmt.report.table_charts import curves_chart, scores_chart
-from msdmt.report.verdict import verdict
+from msdmt.report.verdict import verdict_blocks
 
 _OURS = "Our baselines, which the paper does not have"
 _TITLES = {
@@ -23,58 +25,51 @@ _TITLES = {
     "ablations": "Ablations (the paper's Table III)",
     "baselines": _OURS,
     "predictors": _OURS,
-    CEILING: "Ceiling: the true probabilities, which know who has already quit",
+    ORACLE_TABLE: "Oracle: the true probabilities, which know who has already quit",
 }
-_LOOKED_AT_CLOSELY = ("msdmt_multi", "lightgbm", "msdmt_plus")
+_PROTOCOLS = {_OURS: "Our rows also learn from older cutoffs, and see all history before each. "}
 
 
 def write_tables(games: Sequence[Comparison], how: Mapping[str, object], folder: Path) -> None:
     write_csv(pl.concat(game.results for game in games), folder / "results.csv")
     write_csv(pl.DataFrame([game.cohort for game in games]), folder / "cohorts.csv")
-    sections = [Section(title="Verdict", blocks=[b for game in games for b in _verdict(game)])]
+    opening: list[Block] = []
+    sections = []
     for game in games:
         name = game.game.name
+        fits = {o.method: [*o.fits.values()] for o in game.outcomes if o.fits and not o.is_oracle}
+        found = judge(fits)
+        opening += verdict_blocks(name, found)
+        opening += [Text(text=f"{name}: {warning}", tone="warning") for warning in game.warnings]
+        details = _details(game, fits, found.leaders)
         sections.append(Section(title=f"{name}: results", blocks=[*_results(game)]))
-        sections.append(Section(title=f"{name}: details", blocks=[*_details(game)]))
+        sections.append(Section(title=f"{name}: details", blocks=[*details]))
+    sections.insert(0, Section(title="Verdict", blocks=opening))
     settings = ", ".join(f"{name} = {value}" for name, value in how.items())
     sections.append(Section(title="Settings", blocks=[Text(text=settings, tone="aside")]))
     title = f"Churn and payment: {', '.join(game.game.name for game in games)}"
     Page.about([game.game for game in games], title, sections).save(folder)
 
 
-def _fitted(game: Comparison) -> list[Outcome]:
-    return [outcome for outcome in game.outcomes if outcome.fits and outcome.table != CEILING]
-
-
-def _verdict(game: Comparison) -> Iterator[Block]:
-    name = game.game.name
-    yield from verdict(name, {o.method: list(o.fits.values()) for o in _fitted(game)})
-    for warning in game.warnings:
-        yield Text(text=f"{name}: {warning}", tone="warning")
-
-
 def _results(game: Comparison) -> Iterator[Block]:
     yield Text(text=protocol(game))
     grouped = defaultdict(list)
     for outcome in game.outcomes:
-        grouped[_TITLES[outcome.table]].append(outcome)
-    simulated = ", simulated" * game.game.simulated
+        grouped[_TITLES.get(outcome.table, outcome.table)].append(outcome)
+    simulated = ", simulated" if game.game.simulated else ""
     for title, outcomes in grouped.items():
         table = score_table(f"{game.game.name}{simulated}. {title}", outcomes, PAPER_METRICS)
         yield table.model_copy(update={"main": True, "note": _gaps(game, outcomes)})
-    if any(outcome.values("auc") or outcome.values("rmse") for outcome in game.outcomes):
+    if any(outcome.values(task.headline) for outcome in game.outcomes for task in TASKS.values()):
         yield scores_chart(grouped)
 
 
-def _details(game: Comparison) -> Iterator[Block]:
-    fitted = _fitted(game)
-    others = [m for m in METRICS if m not in PAPER_METRICS and any(o.values(m) for o in fitted)]
-    if others:
-        yield score_table(
-            "More metrics", [o for o in game.outcomes if o.fits], others, sources=False
-        )
-    close = {o.method: list(o.fits.values()) for o in fitted if o.method in _LOOKED_AT_CLOSELY}
-    yield from quality(game.game.name, close)
+def _details(game: Comparison, fits: Fits, leaders: set[str]) -> Iterator[Block]:
+    fitted = [outcome for outcome in game.outcomes if outcome.fits]
+    measured = [m for m in METRICS if any(o.values(m) for o in fitted if not o.is_oracle)]
+    if others := [metric for metric in measured if metric not in PAPER_METRICS]:
+        yield score_table("More metrics", fitted, others, sources=False)
+    yield from quality(game.game.name, fits, only=leaders)
     if trained := [o for o in fitted if any(fit.curves for fit in o.fits.values())]:
         yield curves_chart(trained)
     if game.notes:
@@ -85,24 +80,13 @@ def _details(game: Comparison) -> Iterator[Block]:
 def score_table(
     title: str, outcomes: Sequence[Outcome], metrics: Sequence[str], sources: bool = True
 ) -> Table:
-    labels = ["Method", "Sources"][: 1 + sources]
+    labels = ["Method", "Sources"] if sources else ["Method"]
     rows = [
         [outcome.method, outcome.sources][: len(labels)] + [_cell(outcome, m) for m in metrics]
         for outcome in outcomes
     ]
-    bold = []
-    for column, metric in enumerate(metrics, start=len(labels)):
-        runs = max(len(outcome.values(metric)) for outcome in outcomes)
-        means = {
-            row: mean
-            for row, outcome in enumerate(outcomes)
-            if outcome.table != CEILING and len(outcome.values(metric)) == runs
-            if (mean := mean_and_error(outcome.values(metric))[0]) is not None
-        }
-        if len(set(means.values())) > 1 and (more_is_better := METRICS[metric][1]) is not None:
-            best = (max if more_is_better else min)(means.values())
-            bold += [(row, column) for row, mean in means.items() if mean == best]
-    columns = labels + [METRICS[metric][0] for metric in metrics]
+    bold = [(row, c) for c, m in enumerate(metrics, len(labels)) for row in best_at(m, outcomes)]
+    columns = labels + [METRICS[metric].title for metric in metrics]
     return Table(title=title, columns=columns, rows=rows, labels=len(labels), bold=bold)
 
 
@@ -140,8 +124,8 @@ def protocol(game: Comparison) -> str:
         f"{VALIDATION_SHARE:.0%} of the training players are set aside to choose the epoch, the F1 "
         "threshold and the relation. "
     )
-    if any(_TITLES[outcome.table] == _OURS for outcome in game.outcomes):
-        text += "Our rows also learn from older cutoffs, and see all history before each. "
+    titles = {_TITLES.get(outcome.table) for outcome in game.outcomes}
+    text += "".join(sentence for title, sentence in _PROTOCOLS.items() if title in titles)
     if seeds == 1:
         return text + "With one seed there is no standard error."
     return text + f"Cells are the mean ± its standard error over {seeds} seeds."

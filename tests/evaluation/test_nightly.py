@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
-from msdmt.evaluation.nightly import Night, changes, load_nights, save_night
+from msdmt.evaluation.nightly import Night, NightlyComparison, load_nights, save_night
 from msdmt.evaluation.results import Outcome
 from msdmt.forecast.predictions import Predictions
 
@@ -32,7 +32,7 @@ def night(rng, skill=2.0, number=0, players=500):
 
 
 def flagged(tonight, earlier):
-    return [(c.method, c.metric) for c in changes(tonight, earlier) if c.flagged]
+    return [(c.method, c.metric) for c in NightlyComparison(tonight, earlier).alerts]
 
 
 @pytest.mark.parametrize("drift", [0, 0.25])
@@ -53,6 +53,15 @@ def test_a_real_loss_of_skill_is_flagged(history, skill):
 def test_a_score_that_can_no_longer_be_measured_is_flagged():
     last = night(np.random.default_rng(0))
     assert flagged(last.model_copy(update={"scores": last.scores[1:]}), [last]) == [("a", "auc")]
+
+
+def test_the_same_scores_again_are_a_repeat_and_raise_no_alert():
+    rng = np.random.default_rng(0)
+    earlier, poor = [night(rng) for _ in range(27)], night(rng, skill=0)
+    rounded = [s.model_copy(update={"mean": np.nextafter(s.mean, 9)}) for s in poor.scores]
+    again = NightlyComparison(poor.model_copy(update={"scores": rounded}), [*earlier, poor])
+    assert again.is_repeat and not again.alerts and any(c.flagged for c in again.changes)
+    assert not NightlyComparison(poor, earlier).is_repeat
 
 
 def test_nights_load_in_order_beside_one_of_format_1(tmp_path):

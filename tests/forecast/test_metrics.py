@@ -6,9 +6,19 @@ import pytest
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from msdmt.evaluation.bootstrap import auc_terms, resample, squared_error_terms
-from msdmt.forecast.metrics import METRICS, deciles, gini, measure, measure_table, top_precision
+from msdmt.evaluation.bootstrap import resample
+from msdmt.evaluation.results import Outcome, results_table
+from msdmt.forecast.metrics import (
+    METRICS,
+    Metric,
+    deciles,
+    gini,
+    measure,
+    measure_table,
+    top_precision,
+)
 from msdmt.forecast.predictions import Predictions
+from msdmt.model.tasks import CHURN, PAYMENT, TASKS
 
 
 def table(seed, decimals=12, players=500):
@@ -72,8 +82,8 @@ def test_gini_is_the_ratio_of_areas_under_gain_curves():
 
 
 def test_ties_at_the_edge_of_the_top_count_in_proportion():
-    positive, score = np.array([1, 1, 0, 0, 0, 1], bool), np.array([9, 5, 5, 5, 5, 1])
-    assert top_precision(positive, score, 3) == pytest.approx((1 + 2 / 4) / 3)
+    positive, score = np.isin(np.arange(30), [0, 1, 9]), np.r_[9, 5, 5, 5, 5, np.ones(25)]
+    assert top_precision(positive, score) == pytest.approx((1 + 2 / 4) / 3)
 
 
 def test_undefined_metrics_are_absent():
@@ -81,20 +91,36 @@ def test_undefined_metrics_are_absent():
     assert not {"auc", "f1", "pr_auc", "top_precision", "gini", "revenue_ratio"} & set(scores)
     assert np.isfinite(list(scores.values())).all()
     assert measure_table(table(0).clear()) == {}
+    assert "rmse" not in measure_table(table(0).with_columns(payment=pl.lit(None, float)))
 
 
-@pytest.mark.parametrize(
-    ("terms", "score"),
-    [
-        (auc_terms, lambda t: measure_table(t)["auc"]),
-        (squared_error_terms, lambda t: measure_table(t)["rmse"] ** 2),
-    ],
-)
-def test_intervals_agree_with_a_plain_bootstrap(terms, score):
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("players", [1, 50])
+def test_a_cohort_in_which_everyone_churns_is_measured(players):
+    everyone = table(0, players=players).with_columns(churned=True)
+    scores = measure(Predictions(everyone, everyone, ""))
+    assert "auc" not in scores and (scores["f1"], scores["top_precision"]) == (1, 1)
+    assert scores["brier"] == pytest.approx(((1 - everyone["churn_probability"]) ** 2).mean())
+
+
+def test_a_new_metric_is_one_entry(monkeypatch):
+    monkeypatch.setitem(METRICS, "worst", Metric("Largest error", PAYMENT, -1, sk.max_error))
+    test = table(0)
+    results = results_table("g", True, [Outcome("methods", "m", {0: Predictions(test, test, "")})])
+    largest = (test["payment"] - test["expected_payment"]).abs().max()
+    assert results.filter(metric="worst")["mean"].item() == largest
+
+
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+def test_intervals_agree_with_a_plain_bootstrap(task):
+    def score(rows):
+        columns = (rows[name].to_numpy() for name in (task.label, task.prediction))
+        return METRICS[task.headline].function(*columns)
+
     first = table(0, decimals=2)
     noise = np.random.default_rng(1).random(len(first))
     second = first.with_columns(pl.col("churn_probability", "expected_payment") * noise)
-    found = resample({"first": [first], "second": [second]}, terms)
+    found = resample({"first": [first], "second": [second]}, task)
     gap = found["first"].minus(found["second"])
     draws = np.random.default_rng(2).integers(len(first), size=(400, len(first)))
     low, high = np.percentile([score(first[i]) - score(second[i]) for i in draws], [2.5, 97.5])
@@ -103,5 +129,5 @@ def test_intervals_agree_with_a_plain_bootstrap(terms, score):
 
 
 def test_repeating_a_seed_does_not_narrow_the_interval():
-    once, often = (resample({"a": [table(0)] * n}, auc_terms)["a"] for n in (1, 5))
+    once, often = (resample({"a": [table(0)] * n}, CHURN)["a"] for n in (1, 5))
     assert often.draws == pytest.approx(once.draws)

@@ -18,7 +18,6 @@ from msdmt.forecast.predictions import Predictions
 from msdmt.report.page import Page
 from msdmt.report.tables import write_tables
 from msdmt.report.tuning import TrialRow, write_tuning
-from msdmt.report.verdict import verdict
 
 
 @pytest.fixture(scope="module")
@@ -59,24 +58,8 @@ def test_tuning_shows_whole_numbers_and_switches_as_they_are(game, tmp_path):
     assert best.rows == [["0", "0.5000", "1024", "False", "0.123"]]
 
 
-def test_there_is_no_ceiling_for_other_windows_or_without_its_files(game):
+def test_there_is_no_oracle_for_other_windows_or_without_its_files(game):
     logs, cutoff, labels = game
     assert len(truth_at(logs.game, cutoff, labels)) == len(labels)
     for change in ({"windows": Windows(label=14)}, {"truth": "gone/*.parquet"}):
         assert truth_at(logs.game.model_copy(update=change), cutoff, labels) is None
-
-
-def test_players_whom_any_seed_tests_have_no_say_in_the_choice():
-    players = [f"p{number}" for number in range(4000)]
-    churned, splits = np.arange(4000) % 2 == 0, [Split(seed=seed) for seed in range(5)]
-    ever_tested = np.any([split.tested(players) for split in splits], axis=0)
-
-    def fits(right):
-        chance = np.where(right, churned, 0.5)
-        table = pl.DataFrame({"player": players, "churned": churned, "churn_probability": chance})
-        table = table.with_columns(payment=0.0)
-        parts = [(s.validating(players) & ~s.tested(players), s.tested(players)) for s in splits]
-        return [Predictions(table.filter(own), table.filter(tested), "") for own, tested in parts]
-
-    methods = {"peeks": fits(ever_tested), "honest": fits(~ever_tested)}
-    assert "use honest" in verdict("game", methods)[0].text

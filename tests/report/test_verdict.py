@@ -1,110 +1,45 @@
-"""The verdict says what the numbers support, and no more."""
+"""The report shows the verdict's names and figures. tests/evaluation checks the verdict itself."""
 
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
-from scipy.special import expit
 
+from msdmt.evaluation.verdict import judge
 from msdmt.forecast.predictions import Predictions
 from msdmt.report.quality import quality
 from msdmt.report.verdict import verdict
+from tests.evaluation.fits import fits, predictions
 
 
-def predictions(noise, method, part, players=1500):
-    rng = np.random.default_rng(part)
-    risk = rng.normal(0, 2, players)
-    churned = rng.random(players) < expit(risk)
-    chance = expit(risk + np.random.default_rng([method, part, 1]).normal(0, noise, players))
-    return pl.DataFrame(
-        {
-            "player": [f"{part}-{i}" for i in range(players)],
-            "churned": churned,
-            "payment": 10.0 * ~churned,
-            "churn_probability": chance,
-            "expected_payment": 10 * (1 - chance),
-        }
-    )
+def test_each_choice_is_shown_with_its_rivals_and_their_intervals():
+    made = fits(active_days=3, lightgbm=2, msdmt_multi=0)
+    churn = judge(made).choices[0]
+    headline, bullets, *_ = verdict("g", made)
+    assert churn.method in headline.text and f"{churn.scores[churn.method]:.3f}" in headline.text
+    for line, (name, difference) in zip(bullets.lines, churn.rivals.items(), strict=True):
+        assert name in line and all(f"{value:+.3f}" in line for value in difference.interval)
 
 
-def fits(**noises):
-    """Each method's noise, or its noise on validation and on test players."""
-    made = {}
-    for number, (name, noise) in enumerate(noises.items()):
-        validation, test = np.broadcast_to(noise, 2)
-        made[name] = [
-            Predictions(
-                predictions(validation, number, seed), predictions(test, number, 9 + seed), name
-            )
-            for seed in range(2)
-        ]
-    return made
+def test_sources_that_overlap_are_shown_with_their_scores_alone():
+    made = fits(portrait_behavior=0.1, portrait=0.1, behavior=0.1)
+    scores = judge(made).choices[0].scores
+    *_, sources, bullets, _ = verdict("g", made)
+    assert len(bullets.lines) == 2
+    assert all(f"{scores[row]:.3f}" in sources.text for row in ("portrait", "behavior"))
 
 
-def said(blocks):
-    return " ".join(getattr(b, "text", None) or " ".join(b.lines) for b in blocks)
-
-
-def test_a_clear_winner_is_named_against_the_best_of_each_kind():
-    text = said(verdict("g", fits(recency=4, active_days=3, lightgbm=2, msdmt_multi=0)))
-    assert "g, churn: use msdmt_multi" in text
-    assert "g, payment: use msdmt_multi" in text
-    assert "Clearly better than active_days, the best rule of thumb" in text
-    assert "Clearly better than lightgbm" in text
-    assert "recency" not in text
-
-
-def test_a_tie_is_called_a_tie():
-    text = said(verdict("g", fits(lightgbm=(0, 0.2), msdmt_multi=(1, 0.2))))
-    assert "use lightgbm" in text
-    assert "cannot tell it from msdmt_multi" in text
-    assert "clearly the best" not in text
-
-
-def test_test_players_judge_the_choice_but_do_not_make_it():
-    text = said(verdict("g", fits(lightgbm=(0, 3), msdmt_multi=(3, 0))))
-    assert "use lightgbm" in text
-    assert "test players favour msdmt_multi" in text
-
-
-def test_sources_are_judged_by_the_pairs_present():
-    text = said(verdict("g", fits(msdmt=0.2, portrait_behavior=0.2, behavior_social=3)))
-    assert "the portrait improves churn and payment forecasts;" in text
-    assert "the graph adds nothing measurable." in text
-    assert "stand in" not in text
-    assert "event sequence" not in text
-
-
-def test_sources_that_overlap_are_not_called_useless():
-    text = said(verdict("g", fits(portrait_behavior=0.1, portrait=0.1, behavior=0.1)))
-    assert text.count("adds nothing measurable") == 2
-    assert "do not drop them all. AUC from one alone: the portrait 0.8" in text
-
-
-def test_a_game_with_no_graph_gets_no_verdict_on_it():
-    same = fits(msdmt=1)["msdmt"]
-    assert "graph" not in said(verdict("g", {"msdmt": same, "portrait_behavior": same}))
-
-
-def test_a_method_that_lacks_a_seed_is_left_out():
-    made = fits(lightgbm=2, msdmt_multi=0)
-    text = said(verdict("g", made | {"msdmt_multi": made["msdmt_multi"][:1]}))
-    assert "use lightgbm" in text
-    assert "lack of some seeds: msdmt_multi" in text
-
-
-def test_no_churners_and_no_payers_give_a_reason():
+def test_no_churners_and_no_payers_give_a_warning():
     table = predictions(0, 0, 0).with_columns(churned=False, payment=0.0)
     made = {"lightgbm": [Predictions(table, table, "")]}
-    assert "no method can be chosen" in said(verdict("g", made))
+    assert [block.tone for block in verdict("g", made)] == ["warning"]
     assert "nan" not in str(quality("g", made)[-1].rows)
 
 
-def test_validation_players_with_no_churners_give_a_reason():
+def test_a_given_method_keeps_its_score_when_methods_cannot_be_ranked():
     fit = fits(lightgbm=0)["lightgbm"][0]
     made = {"lightgbm": [replace(fit, validation=fit.validation.with_columns(churned=False))]}
-    assert "g, churn: the validation players hold too little churn" in said(verdict("g", made))
-    assert "g, churn: lightgbm has test AUC 0.8" in said(verdict("g", made, "lightgbm"))
+    churn, score = verdict("g", made, "lightgbm")[0], judge(made).choices[0].scores["lightgbm"]
+    assert churn.tone == "warning" and f"{score:.3f}" in churn.text
 
 
 def test_quality_shows_every_method_by_segment():
@@ -119,3 +54,5 @@ def test_quality_shows_every_method_by_segment():
     sizes = {(row[0], row[1]): row[2] for row in table.rows}
     assert sizes["Newcomers", "msdmt_multi"] == "300"
     assert sizes["Never paid", "lightgbm"] == "1,400"
+    alone = quality("g", made, only={"msdmt_multi"})[-1]
+    assert alone.rows == [row for row in table.rows if row[1] == "msdmt_multi"]
