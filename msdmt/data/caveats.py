@@ -51,7 +51,8 @@ def _payment_warnings(logs: Logs, played: list[date]) -> list[str]:
         return [f"{coverage(logs)} Other days look free of purchases."]
     rows = logs.payments.filter(pl.col("day").is_in(played))
     payers = dict(rows.group_by("day").agg(pl.col("player").n_unique()).iter_rows())
-    if not payers:
+    # Where payments come in bursts, as with monthly billing, a window with none is ordinary.
+    if logs.payments.filter(pl.col("day") >= logs.first_day).is_empty():
         return ["The payments table has no row in the observation or label window."]
     missing = [day for day in played if day not in payers]
     if missing and sum(payers.values()) >= BUSY * len(played):

@@ -55,7 +55,10 @@ def _with_labels(logs: Logs) -> list[date]:
 
 def labelled_cutoffs(logs: Logs) -> list[date]:
     """Every day with a cohort, a whole label window and no gap, however short its history."""
-    return [day for day in _with_labels(logs) if not gap_at(logs, day, labelled=True)]
+    # A model that learned from days after the last whole one could not score it.
+    last = _last_whole_day(logs) - timedelta(logs.game.windows.label)
+    days = (day for day in _with_labels(logs) if day <= last)
+    return [day for day in days if not gap_at(logs, day, labelled=True)]
 
 
 def usable_cutoffs(logs: Logs, observed: int | None = None) -> list[date]:
@@ -110,12 +113,12 @@ def held_back(logs: Logs, cutoff: date) -> str | None:
     """Why this is the latest cutoff to score or to test at, if a gap is why."""
     if not logs.findings.gaps:
         return None
-    later = cutoff + timedelta(1)
-    gap = None
-    if cutoff == _last_whole_day(logs) < logs.until:
-        gap = gap_at(logs, later, labelled=False)
+    later, whole = cutoff + timedelta(1), _last_whole_day(logs)
+    gap, at_the_end = None, gap_at(logs, whole + timedelta(1), labelled=False)
+    if cutoff == whole < logs.until:
+        gap = at_the_end
     elif labelled_cutoffs(logs)[-1:] == [cutoff] != _with_labels(logs)[-1:]:
-        gap = gap_at(logs, later, labelled=True)
+        gap = gap_at(logs, later, labelled=True) or at_the_end
     if gap is None:
         return None
     remedy = f"Export those days again. {if_real(gap.table, 'gaps')}"

@@ -60,13 +60,18 @@ def test_a_clean_game_raises_nothing(tmp_path, seed):
 def test_scoring_stops_at_the_last_whole_day(tmp_path, right, events):
     logs, whole = export(tmp_path, events), day(53)
     assert scoring_cutoff(logs) == whole
-    assert labelled_cutoff(logs) in (day(46), day(47))  # a third of one day is within tolerance
+    assert labelled_cutoff(logs) == day(46)
     assert cohort(logs, whole) == cohort(right, whole)
     for cutoff in (whole, labelled_cutoff(logs)):
         assert noted(warnings_at(logs, cutoff), f"after {cutoff} are not used", "accept: [gaps]")
     with pytest.raises(InputError, match=r"lacks about \d+% .* from 2021-04-22"):
         scoring_cutoff(logs, END)
     assert scoring_cutoff(export(tmp_path, events, keys={"accept": ["gaps"]})) == END
+
+
+def test_a_model_trained_beside_an_outage_can_score(tmp_path, right):
+    logs = export(tmp_path, EVENTS.filter(~(some(0.3) & between(52, 57))))
+    assert len(score(train(logs), logs).table) == len(cohort(right, day(53)))
 
 
 @pytest.mark.parametrize("lost", [some(0.4), pl.lit(True)], ids=["one server", "whole days"])

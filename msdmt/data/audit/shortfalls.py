@@ -77,8 +77,11 @@ def weekly_pattern(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:
 def _level(counts: np.ndarray, shape: np.ndarray, days: int) -> np.ndarray:
     """The median rate over the `days` before each day."""
     rate = pl.Series(counts / shape)
-    if np.median(counts) < 10:  # a median of small counts is too coarse
-        rate = rate.rolling_mean(7, min_samples=1)
+    if np.median(counts) < 10:
+        # A median of small counts is too coarse. A week's best day is left out: it may be a burst.
+        others = np.arange(len(rate)).clip(1, 6)
+        rate = (rate.rolling_sum(7, min_samples=2) - rate.rolling_max(7, min_samples=2)) / others
+        rate = rate.clip(lower_bound=0)
     return rate.rolling_median(days, min_samples=5).shift().to_numpy()
 
 
