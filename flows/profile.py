@@ -6,8 +6,9 @@ from flows.runtime.delivery import CommandResult, publish
 from flows.runtime.run import Run
 from flows.steps.games import logs_of
 from msdmt.data.logs import Logs
-from msdmt.profiles.choices import load_choices
-from msdmt.profiles.folder import deliver_profiles
+from msdmt.profiles.designers.choices import load_choices
+from msdmt.profiles.designers.folder import deliver_profiles
+from msdmt.profiles.designers.template import designers_path
 from msdmt.profiles.saved import SavedProfiles, period_for
 from msdmt.report.page import Page
 from tasks.profile import clusters, patterns, profile_report
@@ -34,6 +35,7 @@ def run_profile(run: Run, options: ProfileOptions) -> CommandResult:
         selection=choices.patterns,
         clustering=choices.clustering,
     )
+    profiles = saved or SavedProfiles.load(source)
     report = run.run_local(
         profile_report,
         f"{name}: describe profiles",
@@ -43,9 +45,10 @@ def run_profile(run: Run, options: ProfileOptions) -> CommandResult:
         saved=saved and digest([saved.definition, saved.members.to_dict(as_series=False)]),
         choices=choices,
         cutoff=options.cutoff,
+        designers=designers_path(out, profiles.ids).name,
     )
     page = Page.load(report)
-    for note in deliver_profiles(report, options.claim(out), choices, page.private):
+    for note in deliver_profiles(report, options.claim(out), profiles, choices, page.private):
         run.warn(note)
     return publish(page, out)
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from msdmt.data.logs import Logs
 from msdmt.profiles.catalogue import Catalogue, mine_period
-from msdmt.profiles.choices import Choices, Clustering, Selection
+from msdmt.profiles.designers.choices import Choices, Clustering, Selection
 from msdmt.profiles.saved import SavedProfiles
-from msdmt.profiles.settings import Period
+from msdmt.profiles.settings import PeriodSettings
 from tasks.stage import stage
 
 
 @stage()
-def patterns(out: Path, logs: Path, period: Period) -> None:
+def patterns(out: Path, logs: Path, period: PeriodSettings) -> None:
     mine_period(Logs.load(logs), period).save(out)
 
 
@@ -34,13 +34,16 @@ def profile_report(
     saved: str | None,
     choices: Choices,
     cutoff: date | None,
+    designers: str,
 ) -> None:
-    """`source` is the `clusters` folder or, if `saved` gives their digest, saved profiles."""
+    """`source` is the `clusters` folder or, if `saved` gives their digest, saved profiles.
+
+    `designers` is the name of the designers' file, for the report's link.
+    """
     from msdmt.profiles.findings import describe
-    from msdmt.profiles.fitting import Fit
+    from msdmt.profiles.fitting import ProfileFit
     from msdmt.report.profile.files import write_files
 
-    profiles = SavedProfiles.load(source) if saved else Fit.load(source)
-    write_files(
-        describe(Logs.load(logs), Catalogue.load(catalogue), profiles, choices, cutoff), out
-    )
+    profiles = SavedProfiles.load(source) if saved else ProfileFit.load(source)
+    findings = describe(Logs.load(logs), Catalogue.load(catalogue), profiles, choices, cutoff)
+    write_files(findings, out, designers)

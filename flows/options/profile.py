@@ -4,9 +4,9 @@ from pathlib import Path
 
 from flows.options.common import OneGame, UserPath
 from msdmt.outputs.claim import Claim
-from msdmt.profiles.choices import load_choices
+from msdmt.profiles.designers.choices import load_choices
+from msdmt.profiles.designers.template import edited_in
 from msdmt.profiles.settings import ProfileSettings
-from msdmt.profiles.starter import edited_in
 
 
 class ProfileOptions(OneGame, ProfileSettings):
@@ -19,7 +19,7 @@ class ProfileOptions(OneGame, ProfileSettings):
         return self.designers or (self.out and edited_in(self.out))
 
     def claim(self, out: Path) -> Claim:
-        from msdmt.profiles.folder import profiles_claim  # loads Polars
+        from msdmt.profiles.designers.folder import profiles_claim  # loads Polars
 
         return profiles_claim(out, self.owners()[0], saves=not self.model)
 

@@ -6,8 +6,9 @@ import polars as pl
 from msdmt.data.codes import changes, codes_of
 from msdmt.data.days import HOUR, MINUTE, day_starts
 from msdmt.data.game import Game
+from msdmt.data.sessions import SESSION_GAP_MINUTES
 
-SESSION_GAP = 30 * MINUTE
+SESSION_GAP = SESSION_GAP_MINUTES * MINUTE
 EVENT_FEATURES = [
     "events",
     "event_types",

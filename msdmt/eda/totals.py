@@ -1,4 +1,4 @@
-"""Totals by day and month, to hold against a studio's own dashboards and books."""
+"""Totals by day and month, to compare with a studio's own dashboards and accounts."""
 
 import polars as pl
 
@@ -19,8 +19,12 @@ def daily_totals(logs: Logs) -> pl.DataFrame:
     return days.fill_null(0)
 
 
+def active_players(logs: Logs) -> int:
+    return int(logs.daily.select(pl.col("player").n_unique()).collect().item())
+
+
 def revenue_by_month(logs: Logs) -> pl.DataFrame | None:
-    """Totals to hold against the books, by the month of the game day. Nothing is floored here."""
+    """Payment totals by the month of the game day. Net amounts may be negative."""
     if logs.payments is None:
         return None
     amount = pl.col("amount")

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from msdmt.patterns.sequences import Pattern, Sequences, changes, following
+from msdmt.data.codes import changes
+from msdmt.patterns.sequences import Pattern, Sequences, following
 
 PART_CELLS = 1 << 21
 
 
 def count_patterns(sequences: Sequences, patterns: Sequence[Pattern], gap: int = 0) -> np.ndarray:
     """float32 [players, patterns]. With a gap, matches that end on the same step are one."""
-    counts = np.empty((len(sequences.held), len(patterns)), np.float32)
+    counts = np.empty((len(sequences.n_sequences), len(patterns)), np.float32)
     for players, part in count_in_parts(sequences, patterns, gap):
         counts[players] = part
     return counts
@@ -36,7 +37,7 @@ def count_in_parts(
             cells.append(rows[ends] + nodes)
             which, ends = following(ends, lasts, gap)
             nodes = children[nodes[which] * width + steps[ends]]
-        counts = np.bincount(np.concatenate(cells), minlength=len(part.held) * nodes_in_all)
+        counts = np.bincount(np.concatenate(cells), minlength=len(part.n_sequences) * nodes_in_all)
         yield players, counts.reshape(-1, nodes_in_all).take(leaves, axis=1)
 
 

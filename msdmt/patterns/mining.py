@@ -10,8 +10,9 @@ from math import ceil
 
 import numpy as np
 
+from msdmt.data.codes import changes
 from msdmt.errors import InputError
-from msdmt.patterns.sequences import Pattern, Sequences, changes, following, offsets
+from msdmt.patterns.sequences import Pattern, Sequences, following, offsets
 from msdmt.patterns.settings import Mining
 
 MOST_PATTERNS = 50_000

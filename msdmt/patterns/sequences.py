@@ -1,6 +1,6 @@
 """Players' sequences of steps, packed end to end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,30 +20,17 @@ class Sequences:
     """Indices into `names`, ordered by player, sequence and time."""
     lengths: np.ndarray
     """How many steps each sequence holds."""
-    held: np.ndarray
-    """How many sequences each player holds."""
-
-    @classmethod
-    def of(cls, players: Sequence[Sequence[Sequence[str]]]) -> "Sequences":
-        """From nested lists: players, their sequences, and those sequences' steps."""
-        sequences = [sequence for player in players for sequence in player]
-        names = sorted({step for sequence in sequences for step in sequence})
-        codes = {name: code for code, name in enumerate(names)}
-        return cls(
-            names,
-            np.array([codes[step] for sequence in sequences for step in sequence], np.uint32),
-            np.array([len(sequence) for sequence in sequences], np.int64),
-            np.array([len(player) for player in players], np.int64),
-        )
+    n_sequences: np.ndarray
+    """The number of sequences of each player."""
 
     @cached_property
     def sizes(self) -> np.ndarray:
         """How many steps each player holds."""
-        return totals(self.lengths, self.held)
+        return totals(self.lengths, self.n_sequences)
 
     def owners(self) -> np.ndarray:
         """For each step, its player."""
-        return np.repeat(np.arange(len(self.held)), self.sizes)
+        return np.repeat(np.arange(len(self.n_sequences)), self.sizes)
 
     def lasts(self) -> np.ndarray:
         """For each step, the position of the last step of its sequence."""
@@ -57,27 +44,30 @@ class Sequences:
         """With a new name for each old one. Steps that get the same name become alike."""
         merged, codes = np.unique(np.array(names, object), return_inverse=True)
         steps = codes.astype(self.steps.dtype)[self.steps]
-        return Sequences(merged.tolist(), steps, self.lengths, self.held)
+        return Sequences(merged.tolist(), steps, self.lengths, self.n_sequences)
 
     def take(self, players: np.ndarray) -> "Sequences":
         """The players where the mask is true."""
         return Sequences(
             self.names,
             self.steps[np.repeat(players, self.sizes)],
-            self.lengths[np.repeat(players, self.held)],
-            self.held[players],
+            self.lengths[np.repeat(players, self.n_sequences)],
+            self.n_sequences[players],
         )
 
     def parts(self, most_players: int = PART_STEPS) -> Iterator[tuple[slice, "Sequences"]]:
         """Runs of whole players, small enough that work on one needs little memory."""
-        sequence_at, step_at = offsets(self.held), offsets(self.sizes)
+        sequence_at, step_at = offsets(self.n_sequences), offsets(self.sizes)
         start = 0
-        while start < len(self.held):
+        while start < len(self.n_sequences):
             filled = int(np.searchsorted(step_at, step_at[start] + PART_STEPS))
-            stop = min(filled, start + most_players, len(self.held))
+            stop = min(filled, start + most_players, len(self.n_sequences))
             steps = np.asarray(self.steps[step_at[start] : step_at[stop]])
             lengths = self.lengths[sequence_at[start] : sequence_at[stop]]
-            yield slice(start, stop), Sequences(self.names, steps, lengths, self.held[start:stop])
+            yield (
+                slice(start, stop),
+                Sequences(self.names, steps, lengths, self.n_sequences[start:stop]),
+            )
             start = stop
 
 
@@ -89,13 +79,6 @@ def offsets(lengths: np.ndarray) -> np.ndarray:
 def totals(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The sum of each run of whole numbers; runs may be empty."""
     return np.diff(offsets(values)[offsets(lengths)])
-
-
-def changes(values: np.ndarray) -> np.ndarray:
-    """Where a value differs from the one before it, the first included."""
-    changed = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=changed[1:])
-    return changed
 
 
 def following(ends: np.ndarray, lasts: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:

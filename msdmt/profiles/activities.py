@@ -28,7 +28,7 @@ def read_sessions(logs: Logs, activities: Activities, first: date, until: date) 
         if activities.collapse_repeats:
             events = events.filter(_changed("session") | _changed("step"))
         steps.append(events["step"].shrink_dtype().to_numpy())
-        tables.append(_tables(events))
+        tables.append(_players_and_spans(events))
     if not vocabulary.codes:
         raise InputError(
             f"No activity is left from {first} to {until - timedelta(1)}, of {read:,} events. "
@@ -43,9 +43,11 @@ def read_sessions(logs: Logs, activities: Activities, first: date, until: date) 
         names,
         np.concatenate([recode[part] for part in steps]),
         totals(spans["steps"].to_numpy(), np.bincount(session)),
-        players["held"].to_numpy().astype(np.int64),
+        players["n_sequences"].to_numpy().astype(np.int64),
     )
-    notes = vocabulary.notes()
+    notes = []
+    if unseen := ", ".join(sorted(vocabulary.unseen)):
+        notes.append(f"Named under `activities`, but not in this period: {unseen}.")
     if left_out := read - len(sequences.steps):
         notes.append(f"The activity map left out or collapsed {left_out:,} of {read:,} events.")
     if tied:
@@ -83,7 +85,7 @@ def _in_sessions(events: pl.DataFrame, minutes: float) -> pl.DataFrame:
     return events.with_columns(session=(_changed("thread") | opens).cum_sum())
 
 
-def _tables(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _players_and_spans(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each player with their number of sessions, and each session's steps day by day."""
     spans = (
         events.select("player", "day", opens=_changed("session"))
@@ -91,7 +93,7 @@ def _tables(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         .filter(pl.col("opens") | _changed("day"))
         .with_columns(steps=pl.col("at").shift(-1, fill_value=len(events)) - pl.col("at"))
     )
-    players = spans.group_by("player", maintain_order=True).agg(held=pl.col("opens").sum())
+    players = spans.group_by("player", maintain_order=True).agg(n_sequences=pl.col("opens").sum())
     players = players.cast({"player": pl.String})  # each shard codes its ids in its own way
     ordinal = pl.col("day").cast(pl.Int32) + EPOCH.toordinal()
     return players, spans.select("opens", "steps", ordinal)
@@ -102,7 +104,7 @@ def _changed(column: str) -> pl.Expr:
 
 
 class _Vocabulary:
-    """Numbers steps as the shards reveal them."""
+    """Gives each kind of step a code when it is first seen."""
 
     def __init__(self, activities: Activities, declared: list[str]) -> None:
         chosen = declared if activities.modifiers is None else activities.modifiers
@@ -125,15 +127,11 @@ class _Vocabulary:
         found = events.join(known, self.columns, "left", nulls_equal=True, maintain_order="left")
         return found["step"]
 
-    def notes(self) -> list[str]:
-        unseen = ", ".join(sorted(self.unseen))
-        return [f"Named under `activities`, but not in this period: {unseen}."] * bool(unseen)
-
     def _code(self, event: str, *values: object) -> int | None:
         self.unseen.discard(event)
         if event in self.ignored or not (self.keep_others or event in self.map):
             return None
-        activity = _plain(self.map.get(event, event)) or "(blank)"
+        activity = _safe_name(self.map.get(event, event)) or "(blank)"
         meaning = [activity, *map(_modifier, self.modifiers, values)]
         name = step_name(meaning)
         self.meanings[name] = min(meaning, self.meanings.get(name, meaning))
@@ -141,13 +139,13 @@ class _Vocabulary:
 
 
 def _modifier(column: str, value: object) -> str:
-    """A word speaks for itself, as `hard` does; a number or a flag needs its column's name."""
-    text = "" if value is None else _plain(str(value))
+    """A word such as `hard` stands alone; a number or a flag gets its column's name."""
+    text = "" if value is None else _safe_name(str(value))
     bare = re.fullmatch(r"[-+\d.]+|true|false|yes|no", text, re.IGNORECASE)
-    return _plain(f"{column}={text}") if bare else text
+    return _safe_name(f"{column}={text}") if bare else text
 
 
-def _plain(name: str) -> str:
+def _safe_name(name: str) -> str:
     """A name that XML can hold and that cannot be mistaken for two steps."""
     name = re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", name).strip()
     return re.sub(r"(?<![^ ])>(?![^ ])", "\u203a", name)

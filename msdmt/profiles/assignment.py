@@ -1,4 +1,4 @@
-"""Placing players in profiles. The period they were found in and any later one go the same way."""
+"""Assigning players to the nearest profile, in the same way for any period."""
 
 from datetime import date
 
@@ -10,16 +10,16 @@ from msdmt.errors import InputError
 from msdmt.patterns.counting import count_patterns
 from msdmt.patterns.sequences import Sequences
 from msdmt.profiles.activities import read_sessions
-from msdmt.profiles.clustering import nearest
+from msdmt.profiles.clustering.algorithms import nearest
+from msdmt.profiles.clustering.scaling import project
 from msdmt.profiles.saved import UNASSIGNED, Definition, SavedProfiles
-from msdmt.profiles.scaling import place
 from msdmt.profiles.sessions import Sessions
 
 
 def rates_of(sequences: Sequences, definition: Definition) -> np.ndarray:
     """[players, patterns]: occurrences per session."""
     counts = count_patterns(sequences, definition.patterns, definition.mining.gap)
-    return counts / sequences.held[:, None]
+    return counts / sequences.n_sequences[:, None]
 
 
 def assign(sessions: Sessions, definition: Definition) -> pl.DataFrame:
@@ -30,9 +30,9 @@ def assign(sessions: Sessions, definition: Definition) -> pl.DataFrame:
     reach = np.array([np.inf if c.reach is None else c.reach for c in definition.clusters])
     clusters = np.empty(len(sessions.players), np.int64)
     for rows, part in sessions.sequences.parts():
-        clusters[rows] = nearest(place(rates_of(part, definition), axes), centres, reach)
-    held = np.asarray(sessions.sequences.held)
-    return pl.DataFrame({"player": sessions.players, "cluster": clusters, "sessions": held})
+        clusters[rows] = nearest(project(rates_of(part, definition), axes), centres, reach)
+    played = np.asarray(sessions.sequences.n_sequences)
+    return pl.DataFrame({"player": sessions.players, "cluster": clusters, "sessions": played})
 
 
 def with_profiles(members: pl.DataFrame, definition: Definition) -> pl.DataFrame:
@@ -47,12 +47,12 @@ def recent_profiles(logs: Logs, saved: SavedProfiles, cutoff: date) -> pl.DataFr
     definition = saved.definition
     first = cutoff - (definition.until - definition.first)
     sessions = read_sessions(logs, definition.activities, first, cutoff)
-    require_fit(sessions, definition)
+    require_compatible(sessions, definition)
     members = with_profiles(assign(sessions, definition), definition)
     return members.select(player_id="player", profile=pl.col("profile").cast(pl.String))
 
 
-def require_fit(sessions: Sessions, definition: Definition) -> list[str]:
+def require_compatible(sessions: Sessions, definition: Definition) -> list[str]:
     """The steps of the profiles' patterns that nobody took. Refuses if that is most of them."""
     steps = {step for pattern in definition.patterns for step in pattern}
     missing = sorted(steps.difference(sessions.sequences.names))

@@ -16,15 +16,15 @@ from msdmt.patterns.mining import mine
 from msdmt.patterns.sequences import ARROW, Pattern
 from msdmt.profiles.activities import read_sessions
 from msdmt.profiles.sessions import Sessions
-from msdmt.profiles.settings import Period
+from msdmt.profiles.settings import PeriodSettings
 
-# Times per session. The first bin is wide, so that doing something by chance earns no entropy.
+# Times per session. The first bin is wide, so that chance occurrences add no entropy.
 BIN_EDGES = 0.5 * 2.0 ** np.arange(8)
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    period: Period
+    period: PeriodSettings
     sessions: Sessions
     patterns: pl.DataFrame
     """pattern, length, support, entropy; best first."""
@@ -36,12 +36,12 @@ class Catalogue:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        period = Period.model_validate_json((folder / "period.json").read_bytes())
+        period = PeriodSettings.model_validate_json((folder / "period.json").read_bytes())
         patterns = pl.read_parquet(folder / "patterns.parquet", glob=False)
         return cls(period, Sessions.load(folder), patterns)
 
 
-def mine_period(logs: Logs, period: Period) -> Catalogue:
+def mine_period(logs: Logs, period: PeriodSettings) -> Catalogue:
     sessions = read_sessions(logs, period.activities, *_days(logs, period))
     supports = mine(sessions.sequences, period.mining)
     patterns = pl.DataFrame(
@@ -58,19 +58,21 @@ def mine_period(logs: Logs, period: Period) -> Catalogue:
 
 def entropies(sessions: Sessions, patterns: list[Pattern], gap: int) -> np.ndarray:
     """In bits, of regular players' binned rates."""
-    regulars = sessions.sequences.take(sessions.sequences.held >= sessions.regular_sessions())
+    regulars = sessions.sequences.take(
+        sessions.sequences.n_sequences >= sessions.regular_sessions()
+    )
     bins = len(BIN_EDGES) + 1
     players = np.zeros((len(patterns), bins), np.int64)
     for rows, counts in count_in_parts(regulars, patterns, gap):
-        held = regulars.held[rows]
-        row, column = np.nonzero(counts >= BIN_EDGES[0] * held[:, None])
-        cells = column * bins + np.digitize(counts[row, column] / held[row], BIN_EDGES)
+        n_sequences = regulars.n_sequences[rows]
+        row, column = np.nonzero(counts >= BIN_EDGES[0] * n_sequences[:, None])
+        cells = column * bins + np.digitize(counts[row, column] / n_sequences[row], BIN_EDGES)
         players += np.bincount(cells, minlength=players.size).reshape(players.shape)
-    players[:, 0] = len(regulars.held) - players.sum(axis=1)
-    return np.round(entr(players / len(regulars.held)).sum(axis=1) / np.log(2), 6)
+    players[:, 0] = len(regulars.n_sequences) - players.sum(axis=1)
+    return np.round(entr(players / len(regulars.n_sequences)).sum(axis=1) / np.log(2), 6)
 
 
-def _days(logs: Logs, period: Period) -> tuple[date, date]:
+def _days(logs: Logs, period: PeriodSettings) -> tuple[date, date]:
     last = logs.until - timedelta(1)
     first, to = max(period.from_ or date.min, logs.first_day), min(period.to or last, last)
     if to < first:

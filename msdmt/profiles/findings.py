@@ -1,47 +1,52 @@
-"""The third stage: everything there is to say about profiles in a period."""
+"""The third stage: describe the profiles in a period."""
 
 from dataclasses import dataclass
 from datetime import date
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import networkx as nx
 import numpy as np
 import polars as pl
 
 from msdmt.data.logs import Logs
-from msdmt.patterns.sequences import ARROW, Pattern, Sequences
-from msdmt.profiles.assignment import assign, rates_of, require_fit, with_profiles
+from msdmt.outputs.owner import Owner
+from msdmt.outputs.spreadsheet import write_csv
+from msdmt.patterns.sequences import ARROW, Pattern
+from msdmt.profiles.analysis.migration import Migration, moves_between, within_period
+from msdmt.profiles.analysis.outcomes import Outcomes, choose_cutoff, outcomes_at
+from msdmt.profiles.analysis.paths import Funnel, Routes, example_target, funnel_of, routes_into
+from msdmt.profiles.analysis.summary import Profile, differences, summarise_profiles
+from msdmt.profiles.analysis.transitions import loop_rates, shared_moves, transition_graphs
+from msdmt.profiles.assignment import assign, require_compatible, with_profiles
 from msdmt.profiles.catalogue import Catalogue
-from msdmt.profiles.choices import Choices
-from msdmt.profiles.fitting import Evidence, Fit
-from msdmt.profiles.migration import Migration, moves_between, within_period
-from msdmt.profiles.outcomes import Outcomes, choose_cutoff, outcomes_at
-from msdmt.profiles.paths import Funnel, Routes, example_target, follow, routes_into
-from msdmt.profiles.saved import Definition, SavedProfiles
+from msdmt.profiles.designers.choices import Choices
+from msdmt.profiles.designers.folder import deliver_profiles, profiles_claim
+from msdmt.profiles.fitting import Diagnostics, ProfileFit
+from msdmt.profiles.saved import FOLDER, SavedProfiles
 from msdmt.profiles.sessions import Sessions
-from msdmt.profiles.settings import Period
-from msdmt.profiles.transitions import loop_rates, shared_moves, transition_graphs
+from msdmt.profiles.settings import PeriodSettings
+
+_COLUMNS = [
+    "profile",
+    "players",
+    "share",
+    "sessions_per_player",
+    "steps_per_session",
+    "top_pattern",
+]
 
 
 @dataclass(frozen=True)
-class Profile:
-    name: str
-    players: int
-    sessions: int
-    steps: int
-    loadings: np.ndarray
-    """The players' mean rate of each of the definition's patterns."""
-    graph: nx.DiGraph
-    """Every move; see `transitions`."""
+class ProfileFindings:
+    """The profiles of a period, and the players in each. `table` has a row per profile."""
 
-
-@dataclass(frozen=True)
-class Findings:
     logs: Logs
-    period: Period
+    period: PeriodSettings
     sessions: Sessions
     choices: Choices
     saved: SavedProfiles
-    evidence: Evidence | None
+    diagnostics: Diagnostics | None
     """None if saved profiles were applied."""
     patterns: pl.DataFrame
     """pattern, length, support, entropy, selected"""
@@ -57,27 +62,73 @@ class Findings:
     """None if no cutoff in the period has a whole label window."""
     warnings: list[str]
 
+    @property
+    def table(self) -> pl.DataFrame:
+        """profile, players, share, sessions_per_player, steps_per_session, top_pattern
+
+        `top_pattern` is what the profile does most beyond the other players, if anything.
+        """
+        definition, rows = self.saved.definition, []
+        for each in self.profiles:
+            more, _ = differences(each, self.profiles, definition.patterns)
+            top = ARROW.join(more[0][0]) if more else None
+            sizes = each.players, each.players / len(self.players)
+            means = each.sessions / each.players, each.steps / each.sessions
+            rows.append((each.name, *sizes, *means, top and definition.pattern_names.get(top, top)))
+        return pl.DataFrame(rows, _COLUMNS, orient="row")
+
+    def save(self, folder: str | Path) -> None:
+        """Write the CSV files and saved profiles of `msdmt profile`; `model=folder` applies them.
+
+        `msdmt.report.profile.files.write_profiles` also writes the report, the graphs and the
+        designers' file. An earlier report and graphs in the folder are removed as outdated.
+        """
+        claim = profiles_claim(Path(folder), Owner.of(self.logs.game), bool(self.diagnostics))
+        with TemporaryDirectory() as draft:
+            self.write_tables(Path(draft))
+            deliver_profiles(Path(draft), claim, self.saved, self.choices)
+
+    def write_tables(self, folder: Path) -> None:
+        """The files of `save`, into an empty folder and with no checks."""
+        write_csv(self.patterns, folder / "patterns.csv")
+        write_csv(self.players, folder / "profiles.csv")
+        if self.migration:
+            write_csv(self.migration.table, folder / "migration.csv")
+        if self.diagnostics:
+            self.saved.save(folder / FOLDER)
+
+    def __repr__(self) -> str:
+        game = self.logs.game
+        name = f"{game.name} (simulated data)" if game.simulated else game.name
+        return f"<Profiles of {name}: {len(self.profiles)} for {len(self.players):,} players>"
+
+    def _repr_html_(self) -> str:
+        weak = [f"Weak clusters: {reason}." for reason in self.saved.definition.weaknesses]
+        lines = [repr(self)[1:-1], *weak, *self.warnings]
+        with pl.Config(tbl_rows=-1, fmt_str_lengths=200, float_precision=2):
+            return "".join(f"<p>{escape(line)}</p>" for line in lines) + self.table._repr_html_()
+
 
 def describe(
     logs: Logs,
     catalogue: Catalogue,
-    source: Fit | SavedProfiles,
+    source: ProfileFit | SavedProfiles,
     choices: Choices,
     cutoff: date | None = None,
-) -> Findings:
+) -> ProfileFindings:
     """`source` is a fit to this catalogue, or profiles saved from another period."""
     sessions = catalogue.sessions
     cutoff = choose_cutoff(logs, sessions.first, sessions.until, cutoff)
-    saved = (source.saved if isinstance(source, Fit) else source).named(choices)
+    saved = (source.saved if isinstance(source, ProfileFit) else source).named(choices)
     definition = saved.definition
-    warnings = _unused_names(choices, definition)
-    if isinstance(source, Fit):
-        members, evidence = saved.members, source.evidence
+    warnings = _unused_names(choices, saved)
+    if isinstance(source, ProfileFit):
+        members, diagnostics = saved.members, source.diagnostics
         migration = within_period(sessions, definition)
     else:
-        if missing := require_fit(sessions, definition):
+        if missing := require_compatible(sessions, definition):
             warnings.append(f"The profiles use steps that nobody took now: {', '.join(missing)}.")
-        members, evidence = assign(sessions, definition), None
+        members, diagnostics = assign(sessions, definition), None
         periods = (definition.first, definition.until), (sessions.first, sessions.until)
         migration = Migration(*periods, moves_between(saved.members, members, definition))
 
@@ -89,49 +140,30 @@ def describe(
     shared = [shared_moves(graph, choices.graphs.edge_share) for graph in graphs]
     selected = [ARROW.join(pattern) for pattern in definition.patterns]
     targets = choices.routes_into or [example_target(sessions)]
-    return Findings(
+    return ProfileFindings(
         logs=logs,
         period=catalogue.period,
         sessions=sessions,
         choices=choices,
         saved=saved,
-        evidence=evidence,
+        diagnostics=diagnostics,
         patterns=catalogue.patterns.with_columns(selected=pl.col("pattern").is_in(selected)),
         players=players.select(
             pl.col("player").alias("player_id"), pl.col("profile").cast(pl.String), "sessions"
         ),
-        profiles=_profiles(sessions.sequences, definition, index, names, graphs),
+        profiles=summarise_profiles(sessions.sequences, definition, index, names, graphs),
         loops=loop_rates(activities, index, shared),
         routes=[routes_into(sessions, index, target) for target in targets],
-        funnels=[follow(sessions, index, *path) for path in choices.ideal_paths.items()],
+        funnels=[funnel_of(sessions, index, *path) for path in choices.ideal_paths.items()],
         migration=migration,
         outcomes=outcomes_at(logs, sessions, definition, cutoff) if cutoff else None,
         warnings=warnings,
     )
 
 
-def _profiles(
-    sequences: Sequences,
-    definition: Definition,
-    index: np.ndarray,
-    names: list[str],
-    graphs: list[nx.DiGraph],
-) -> list[Profile]:
-    rates = np.zeros((len(names), len(definition.patterns)))
-    for rows, part in sequences.parts():
-        rates += np.eye(len(names))[index[rows]].T @ rates_of(part, definition)
-    players, sessions, steps = (
-        np.bincount(index, weights).astype(int).tolist()
-        for weights in (None, sequences.held, sequences.sizes)
-    )
-    loadings = rates / np.array(players)[:, None]
-    return list(map(Profile, names, players, sessions, steps, loadings, graphs))
-
-
-def _unused_names(choices: Choices, definition: Definition) -> list[str]:
-    ids = {cluster.id for cluster in definition.clusters}
-    lost = [f"{name!r} ({key})" for key, name in choices.profiles.items() if key not in ids]
-    patterns = {ARROW.join(pattern) for pattern in definition.patterns}
+def _unused_names(choices: Choices, saved: SavedProfiles) -> list[str]:
+    lost = [f"{name!r} ({key})" for key, name in choices.profiles.items() if key not in saved.ids]
+    patterns = {ARROW.join(pattern) for pattern in saved.definition.patterns}
     idle = [
         f"{name!r} ({key})" for key, name in choices.pattern_names.items() if key not in patterns
     ]

@@ -1,4 +1,4 @@
-"""The second stage: select patterns, cluster a sample of regular players, and judge the result."""
+"""The second stage: select patterns, cluster a sample of players, and check cluster validity."""
 
 from dataclasses import dataclass
 from hashlib import sha256
@@ -12,61 +12,63 @@ from pydantic import BaseModel
 from msdmt.patterns.counting import count_patterns
 from msdmt.profiles.assignment import assign
 from msdmt.profiles.catalogue import Catalogue
-from msdmt.profiles.choices import Clustering, Selection
-from msdmt.profiles.clustering import Partition, Trial, choose, try_all
-from msdmt.profiles.saved import Cluster, Definition, SavedProfiles, default_name
-from msdmt.profiles.scaling import Habits, fit_axes, place
-from msdmt.profiles.selection import Candidate, select
+from msdmt.profiles.clustering.algorithms import Partition, Solution, choose, compare_algorithms
+from msdmt.profiles.clustering.scaling import SessionCounts, fit_axes, project
+from msdmt.profiles.clustering.selection import Candidate, select
+from msdmt.profiles.clustering.validity import ValidityCheck, check_validity
+from msdmt.profiles.designers.choices import Clustering, Selection
+from msdmt.profiles.saved import Definition, SavedCluster, SavedProfiles, default_name
 from msdmt.profiles.sessions import Sessions
-from msdmt.profiles.strength import Check, judge
 
 SAMPLE_PLAYERS = 10_000
 FEWEST_PLAYERS = 10
 
 
-class Evidence(BaseModel):
+class Diagnostics(BaseModel):
     """How the profiles were found."""
 
     candidates: list[Candidate]
     sampled: int
-    trials: list[Trial]
-    chosen: Trial | None
-    checks: list[Check]
+    solutions: list[Solution]
+    chosen: Solution | None
+    checks: list[ValidityCheck]
 
 
 @dataclass(frozen=True)
-class Fit:
+class ProfileFit:
     saved: SavedProfiles
-    evidence: Evidence
+    diagnostics: Diagnostics
 
     def save(self, folder: Path) -> None:
         self.saved.save(folder)
-        (folder / "evidence.json").write_text(self.evidence.model_dump_json(), "utf-8")
+        (folder / "diagnostics.json").write_text(self.diagnostics.model_dump_json(), "utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        evidence = Evidence.model_validate_json((folder / "evidence.json").read_bytes())
-        return cls(SavedProfiles.load(folder), evidence)
+        diagnostics = Diagnostics.model_validate_json((folder / "diagnostics.json").read_bytes())
+        return cls(SavedProfiles.load(folder), diagnostics)
 
 
 def fit_profiles(
     game: str, catalogue: Catalogue, selection: Selection, clustering: Clustering
-) -> Fit:
+) -> ProfileFit:
     sessions, period, gap = catalogue.sessions, catalogue.period, catalogue.period.mining.gap
     sampled = _sample(sessions)
     sample, players = sessions.sequences.take(sampled), sessions.players.filter(sampled)
     candidates = select(catalogue, sample, selection)
     patterns = [candidate.pattern for candidate in candidates if candidate.selected]
-    habits = Habits(count_patterns(sample.apart(), patterns, gap), sample.lengths, sample.held)
-    axes = fit_axes(habits)
-    points = place(habits.rates(), axes)
+    counts = SessionCounts(
+        count_patterns(sample.apart(), patterns, gap), sample.lengths, sample.n_sequences
+    )
+    axes = fit_axes(counts)
+    points = project(counts.rates(), axes)
 
-    enough = len(patterns) > 0 and len(points) >= FEWEST_PLAYERS
-    results = try_all(points, clustering.k) if enough else []
-    trials = [trial for trial, _ in results]
-    if chosen := choose(trials, clustering):
-        partition = results[trials.index(chosen)][1]
-        checks = judge(habits, axes, partition, chosen)
+    enough = patterns and len(points) >= FEWEST_PLAYERS
+    results = compare_algorithms(points, clustering.k) if enough else []
+    solutions = [solution for solution, _ in results]
+    if chosen := choose(solutions, clustering):
+        partition = results[solutions.index(chosen)][1]
+        checks = check_validity(counts, axes, partition, chosen)
         weaknesses = [check.weakness for check in checks if check.weakness]
     else:
         partition, checks = Partition.of(points, np.zeros(len(points), int)), []
@@ -83,31 +85,31 @@ def fit_profiles(
         clusters=_clusters(partition, players),
         weaknesses=weaknesses,
     )
-    evidence = Evidence(
+    diagnostics = Diagnostics(
         candidates=candidates,
         sampled=len(points),
-        trials=trials,
+        solutions=solutions,
         chosen=chosen,
         checks=checks,
     )
-    return Fit(_largest_first(definition, assign(sessions, definition)), evidence)
+    return ProfileFit(_largest_first(definition, assign(sessions, definition)), diagnostics)
 
 
 def _sample(sessions: Sessions) -> np.ndarray:
-    """A mask of regular players. Those with few sessions would only add their luck."""
-    regulars = np.flatnonzero(sessions.sequences.held >= sessions.regular_sessions())
+    """A mask of regular players. Those with few sessions would only add noise."""
+    regulars = np.flatnonzero(sessions.sequences.n_sequences >= sessions.regular_sessions())
     sampled = np.zeros(len(sessions.players), bool)
     sampled[np.random.default_rng(0).permutation(regulars)[:SAMPLE_PLAYERS]] = True
     return sampled
 
 
-def _clusters(partition: Partition, players: pl.Series) -> list[Cluster]:
+def _clusters(partition: Partition, players: pl.Series) -> list[SavedCluster]:
     clusters = []
     for label, (centre, reach) in enumerate(zip(partition.centres, partition.reach, strict=True)):
         members = repr(players.filter(partition.found == label).to_list())
         key = "c" + sha256(members.encode()).hexdigest()[:8]
         limit = None if np.isinf(reach) else reach
-        clusters.append(Cluster(id=key, name="", centre=centre.tolist(), reach=limit))
+        clusters.append(SavedCluster(id=key, name="", centre=centre.tolist(), reach=limit))
     return clusters
 
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from msdmt.errors import InputError
 from msdmt.patterns.sequences import Pattern
-from msdmt.profiles.choices import Choices
-from msdmt.profiles.settings import Activities, Mining, Period
+from msdmt.profiles.designers.choices import Choices
+from msdmt.profiles.settings import Activities, Mining, PeriodSettings
 from msdmt.settings import parse
 
 FOLDER = "saved-profiles"
@@ -21,13 +21,14 @@ UNASSIGNED = "Unassigned"
 _MEMBERS = {"player": pl.String, "cluster": pl.Int64, "sessions": pl.Int64}
 
 
-class Cluster(BaseModel):
+class SavedCluster(BaseModel):
     id: str
     """A digest of the players it was found from, so that a name cannot pass to other players."""
     name: str
     """Clusters that share a name are one profile."""
     centre: list[float]
     reach: float | None
+    """The greatest distance from the centre at which a player belongs; None for any."""
 
 
 class Definition(BaseModel):
@@ -40,8 +41,8 @@ class Definition(BaseModel):
     patterns: list[Pattern]
     pattern_names: dict[str, str] = {}
     axes: list[list[float]]
-    """Multiplies a player's compressed rates; see `scaling`."""
-    clusters: list[Cluster]
+    """Multiplies a player's compressed rates; see `clustering.scaling`."""
+    clusters: list[SavedCluster]
     weaknesses: list[str]
     """Why the clusters should not be trusted; empty if they are clear."""
 
@@ -51,6 +52,10 @@ class SavedProfiles:
     definition: Definition
     members: pl.DataFrame
     """player, cluster (-1 for none), sessions, in the period that the profiles were found in."""
+
+    @property
+    def ids(self) -> list[str]:
+        return [cluster.id for cluster in self.definition.clusters]
 
     def named(self, choices: Choices) -> Self:
         """With the designers' names. Those given to clusters that are not here are unused."""
@@ -90,14 +95,16 @@ def default_name(cluster: int) -> str:
     return f"Profile {cluster + 1}"
 
 
-def period_for(asked: Period, saved: SavedProfiles | None) -> Period:
+def period_for(asked: PeriodSettings, saved: SavedProfiles | None) -> PeriodSettings:
     """What to mine. Saved profiles bring their own activity map and gap."""
     activities, mining = asked.activities, asked.mining
     if saved:
         frozen = saved.definition
         given = activities.model_dump(exclude_defaults=True)
         changed = [f"activities.{k}" for k in given if given[k] != getattr(frozen.activities, k)]
-        if changed := changed + ["mining.gap"] * (mining.gap not in (0, frozen.mining.gap)):
+        if mining.gap not in (0, frozen.mining.gap):
+            changed.append("mining.gap")
+        if changed:
             raise InputError(
                 f"The saved profiles were found with another {changed[0]}, and rates would not "
                 "be comparable. Leave it out to use theirs, or find new profiles."
@@ -105,4 +112,4 @@ def period_for(asked: Period, saved: SavedProfiles | None) -> Period:
         activities = frozen.activities
         mining = frozen.mining.model_copy(update=mining.model_dump(exclude_defaults=True))
     period = {"from": asked.from_, "to": asked.to, "activities": activities, "mining": mining}
-    return parse(Period, period, "With the saved profiles' settings")
+    return parse(PeriodSettings, period, "With the saved profiles' settings")

@@ -15,7 +15,7 @@ from msdmt.patterns.sequences import ARROW, Pattern, Sequences, totals
 from msdmt.profiles.settings import require_modifiers
 
 REGULAR_SESSIONS = 5
-_ARRAYS = ("steps", "lengths", "held")
+_ARRAYS = ("steps", "lengths", "n_sequences")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,9 @@ class Sessions:
 
     def regular_sessions(self) -> int:
         """How many sessions make a player's rates trustworthy; fewer if few players have more."""
-        return int(min(REGULAR_SESSIONS, np.quantile(self.sequences.held, 2 / 3, method="lower")))
+        return int(
+            min(REGULAR_SESSIONS, np.quantile(self.sequences.n_sequences, 2 / 3, method="lower"))
+        )
 
     def between(self, first: date, until: date) -> Self:
         """Only these days, cutting sessions that run across either end."""
@@ -43,14 +45,16 @@ class Sessions:
         inside = (day >= first.toordinal()) & (day < until.toordinal())
         whole = self.sequences
         lengths = np.bincount(session[inside], steps[inside], len(whole.lengths)).astype(np.int64)
-        held = totals(lengths > 0, whole.held)
+        n_sequences = totals(lengths > 0, whole.n_sequences)
         spans = self.spans[inside]
         spans[:, 0] = np.cumsum(lengths > 0)[spans[:, 0]] - 1
         kept = whole.steps[np.repeat(inside, steps)]
         return replace(
             self,
-            players=self.players.filter(held > 0),
-            sequences=Sequences(whole.names, kept, lengths[lengths > 0], held[held > 0]),
+            players=self.players.filter(n_sequences > 0),
+            sequences=Sequences(
+                whole.names, kept, lengths[lengths > 0], n_sequences[n_sequences > 0]
+            ),
             spans=spans,
             first=max(first, self.first),
             until=min(until, self.until),

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from msdmt.data.sessions import SESSION_GAP_MINUTES
 from msdmt.errors import unknown
 from msdmt.patterns.settings import Mining
 from msdmt.settings import Settings
@@ -24,8 +25,8 @@ class Activities(Settings):
     """Which of game.yaml's `events.modifiers` tell steps apart. Default: all."""
     collapse_repeats: bool = False
     """Count a run of one step as a single step."""
-    session_gap: float = Field(default=30, gt=0)
-    """Minutes of silence that end a session, where the logs name no session."""
+    session_gap: float = Field(default=SESSION_GAP_MINUTES, gt=0)
+    """Idle minutes that end a session, where the logs name no session."""
 
     @model_validator(mode="after")
     def _one_meaning_each(self) -> Self:
@@ -39,8 +40,8 @@ class Activities(Settings):
         return self
 
 
-class Period(Settings):
-    """All that mining depends on, beside the logs."""
+class PeriodSettings(Settings):
+    """The settings that mining depends on."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
@@ -58,7 +59,7 @@ class Period(Settings):
         return self
 
 
-class ProfileSettings(Period):
+class ProfileSettings(PeriodSettings):
     """Find play styles in a period of the logs, or apply saved ones to it."""
 
     cutoff: date | None = None

@@ -95,7 +95,7 @@ class Column(Settings):
         return {"of": value} if isinstance(value, str) else value
 
 
-class Relation(Settings):
+class SimulatedRelation(Settings):
     """Ties between players of one server."""
 
     degree: PositiveFloat | None = None

@@ -1,4 +1,4 @@
-"""Planned sessions, spelled out as events and payments."""
+"""The events and payments of planned sessions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ import polars as pl
 from numpy.random import Generator
 
 from msdmt.simulate.calendar import instants
-from msdmt.simulate.sessions import Sessions
+from msdmt.simulate.sessions import SessionPlan
 from msdmt.simulate.world import World
 
 BLOCK = 250_000
-"""Events spelled out at once. This bounds memory, however long the log."""
+"""Events generated at once. This bounds memory, however long the log."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Scripts:
     variants: np.ndarray
 
 
-def event_blocks(world: World, sessions: Sessions, rng: Generator) -> Iterator[pl.DataFrame]:
+def event_blocks(world: World, sessions: SessionPlan, rng: Generator) -> Iterator[pl.DataFrame]:
     """The event table in pieces, ordered by player and time. There is always at least one."""
     scripts = _scripts(world)
     cuts = np.flatnonzero(np.diff(np.cumsum(sessions.length) // BLOCK)) + 1
@@ -37,7 +37,7 @@ def event_blocks(world: World, sessions: Sessions, rng: Generator) -> Iterator[p
     for start, stop in pairwise([0, *cuts, len(number)]):
         block = np.arange(start, stop)
         length = sessions.length[block]
-        codes = _spell(world, scripts, sessions, block, rng)
+        codes = _event_codes(world, scripts, sessions, block, rng)
         place = _count_within(length) + 0.9 * rng.random(len(codes))
         elapsed = (place * sessions.pace[block].repeat(length)).astype(np.int64)
         columns = {
@@ -56,7 +56,7 @@ def event_blocks(world: World, sessions: Sessions, rng: Generator) -> Iterator[p
         yield pl.DataFrame(columns)
 
 
-def payments_table(sessions: Sessions, amounts: np.ndarray, rng: Generator) -> pl.DataFrame:
+def payments_table(sessions: SessionPlan, amounts: np.ndarray, rng: Generator) -> pl.DataFrame:
     session = np.repeat(np.arange(len(sessions.purchases)), sessions.purchases)
     elapsed = rng.integers(sessions.pace[session], (sessions.length * sessions.pace)[session])
     columns = {
@@ -85,8 +85,8 @@ def _scripts(world: World) -> Scripts:
     )
 
 
-def _spell(
-    world: World, scripts: Scripts, sessions: Sessions, block: np.ndarray, rng: Generator
+def _event_codes(
+    world: World, scripts: Scripts, sessions: SessionPlan, block: np.ndarray, rng: Generator
 ) -> np.ndarray:
     """The event codes of the sessions in `block`."""
     runs = sessions.runs[block]

@@ -12,19 +12,21 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from msdmt.data.logs import Logs
+from msdmt.data.reading import read_logs
 from msdmt.files import PARTIAL
 from msdmt.outputs.claim import Claim, files_in
 from msdmt.outputs.unrecorded import recognise
 from msdmt.settings import write_yaml
 from msdmt.simulate.events import event_blocks, payments_table
-from msdmt.simulate.history import live
+from msdmt.simulate.history import simulate_history
 from msdmt.simulate.portrait import portrait_table
 from msdmt.simulate.progress import make_progress
 from msdmt.simulate.sessions import plan_sessions
 from msdmt.simulate.styles import plant_styles, styles_table
 from msdmt.simulate.ties import edges_table, members_table
 from msdmt.simulate.truth import truth_table
-from msdmt.simulate.world import DAY_START, TABLES, WINDOWS, World
+from msdmt.simulate.world import DAY_START, TABLES, WINDOWS, World, load_world
 
 IDS_PER_SERVER = 1_000_000
 _MARK = "# Simulated by MSDMT. Simulating into this folder again replaces it.\n"
@@ -40,6 +42,42 @@ def simulate(world: World, folder: Path) -> Path:
             write_shard(world, index, Path(draft))
         write_game(world, Path(draft))
         return deliver_simulation(Path(draft), claim)
+
+
+def simulate_logs(
+    game: str | Path = "act",
+    players: int | None = None,
+    days: int | None = None,
+    seed: int | None = None,
+) -> Logs:
+    """Simulate a game with an agent-based model of its players, and read its logs.
+
+    They are exactly the logs that the commands use for `GAME --players N --days D --world-seed S`,
+    and are marked as simulated. Their files, the ground truth included, are in a temporary folder
+    that lives as long as the result. To keep the files, use `simulate`.
+
+    Args:
+        game: "act", "ccg" or "division", or the path of a YAML file that describes a game.
+        players: How many players to aim for. Default: the game's own, 32,843 for "act".
+        days: How many days the logs span, from 14 to 366. Default: the game's own.
+        seed: The random seed. Default: the game's own.
+
+    Returns:
+        The logs, as `read_logs` gives them.
+
+    Raises:
+        InputError: If the game is unknown or an argument is out of range.
+
+    Example:
+        >>> import msdmt
+        >>> logs = msdmt.simulate_logs("act", players=500, seed=1)
+        >>> logs.game.simulated
+        True
+    """
+    world = load_world(game, players, days, seed)
+    owner = TemporaryDirectory(prefix="msdmt-", ignore_cleanup_errors=True)
+    logs = read_logs(simulate(world, Path(owner.name, "raw")), folder=Path(owner.name, "logs"))
+    return Logs(logs.folder, logs.contents, owner)
 
 
 def write_shard(world: World, index: int, folder: Path) -> None:
@@ -95,7 +133,7 @@ def simulation_claim(world: World, folder: Path) -> Claim:
 
 
 def deliver_simulation(source: Path, claim: Claim) -> Path:
-    """The old game.yaml goes first and the new one comes last, so none describes a mixture."""
+    """The old game.yaml goes first and the new one comes last, so it never describes mixed files."""
     with claim.delivery() as delivery:
         delivery.put(files_in(source, last="game.yaml"), clear=claim.writes)
     return claim.folder / "game.yaml"
@@ -103,10 +141,12 @@ def deliver_simulation(source: Path, claim: Claim) -> Path:
 
 def _tables(world: World, index: int) -> Iterator[tuple[str, pl.DataFrame | pl.LazyFrame]]:
     def stream(purpose: str) -> np.random.Generator:
-        # Each stage draws apart, so that changing one leaves the others as they were.
+        # Each table has its own random stream, so changing one leaves the rest alone.
         return np.random.default_rng([world.seed, index, crc32(purpose.encode())])
 
-    history = live(world, len(range(index, world.players, world.shards)), stream("history"))
+    history = simulate_history(
+        world, len(range(index, world.players, world.shards)), stream("history")
+    )
     progress = make_progress(world, history, stream("progress"))
     planted = plant_styles(world, len(history.traits.arrival), stream("styles"))
     sessions = plan_sessions(world, history.logged, progress, planted, stream("sessions"))

@@ -1,4 +1,4 @@
-"""One server's life: who played on which day, in what state of mind."""
+"""One server's history: who played on which day, and their hidden state."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,14 +29,14 @@ LARGEST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Diary:
+class PlayDays:
     """A row for each day that a player played, ordered by player and day."""
 
     player: np.ndarray
     day: np.ndarray
     engagement: np.ndarray
     boredom: np.ndarray
-    fortune: np.ndarray
+    reward: np.ndarray
     leaving: np.ndarray
     buy_chance: np.ndarray
     purchases: np.ndarray
@@ -62,26 +62,26 @@ class Diary:
 @dataclass(frozen=True)
 class History:
     traits: Traits
-    diary: Diary
+    played: PlayDays
     """Warm-up included: its days are negative."""
-    mornings: dict[int, State]
+    cutoff_states: dict[int, State]
     """The hidden state at each weekly cutoff."""
 
     @cached_property
-    def logged(self) -> Diary:
-        return self.diary.take(self.diary.day >= 0)
+    def logged(self) -> PlayDays:
+        return self.played.take(self.played.day >= 0)
 
 
-def live(world: World, players: int, rng: Generator) -> History:
-    """A server with about `players` counted players. Attempts find how many accounts it takes."""
+def simulate_history(world: World, players: int, rng: Generator) -> History:
+    """A server with about `players` counted players. Retried to find the number of accounts."""
     circles = round(max(players / world.circle_size, 1 / LARGEST_SHARE))
     accounts, opened, found = 3 * players, 0, 0
     best: tuple[int, History] | None = None
     for _ in range(ATTEMPTS):
         history = _run(world, accounts, circles, rng)
-        everyone = history.diary.active(0, world.days)
+        everyone = history.played.active(0, world.days)
         counted = (
-            everyone if world.counted == "everyone" else history.diary.cohort(latest_cutoff(world))
+            everyone if world.counted == "everyone" else history.played.cohort(latest_cutoff(world))
         )
         miss = abs(len(counted) - players)
         if best is None or miss < best[0]:
@@ -91,7 +91,7 @@ def live(world: World, players: int, rng: Generator) -> History:
         opened, found = opened + accounts, found + len(counted)
         accounts = round(players * opened / max(found, opened / MOST_ACCOUNTS))
     assert best
-    if not len(best[1].diary):
+    if not len(best[1].played):
         raise InputError("Nobody plays. Raise lifecycle.engagement or lifecycle.arrivals.")
     return best[1]
 
@@ -103,23 +103,25 @@ def latest_cutoff(world: World) -> int:
 
 def _run(world: World, accounts: int, circles: int, rng: Generator) -> History:
     state = populate(world, accounts, circles, rng)
-    pages, mornings = [], {}
+    days, cutoff_states = [], {}
     for day in range(-WARM_UP, world.days):
         who = np.flatnonzero(rng.random(accounts) < play_chance(state)[0])
         chance = buy_chance(world, state)[0, who]
-        page = Diary(
+        today = PlayDays(
             player=who,
             day=np.full(len(who), day),
             engagement=state.engagement[0, who],
             boredom=state.boredom[0, who],
-            fortune=state.fortune[0, who],
+            reward=state.reward[0, who],
             leaving=state.status[0, who] == LEAVING,
             buy_chance=chance,
             purchases=rng.binomial(CHANCES, chance),
         )
-        pages.append(vars(page))
+        days.append(vars(today))
         state = advance(world, state, rng)
         if state.day in world.cutoffs:
-            mornings[state.day] = state
-    diary = Diary(**{name: np.concatenate([page[name] for page in pages]) for name in pages[0]})
-    return History(state.traits, diary.take(np.argsort(diary.player, kind="stable")), mornings)
+            cutoff_states[state.day] = state
+    played = PlayDays(**{name: np.concatenate([today[name] for today in days]) for name in days[0]})
+    return History(
+        state.traits, played.take(np.argsort(played.player, kind="stable")), cutoff_states
+    )

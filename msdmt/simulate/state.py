@@ -13,7 +13,7 @@ from numpy.random import Generator
 from msdmt.simulate.world import World
 
 WARM_UP = 28
-"""Days simulated before the log begins, so that it opens on a game in full swing."""
+"""Days simulated before the log begins, so that it opens with veterans and their ties."""
 CHANCES = 3
 """Chances to buy on a day of play."""
 PLAYING, LEAVING, LAPSED, GONE = range(4)
@@ -21,11 +21,11 @@ PLAYING, LEAVING, LAPSED, GONE = range(4)
 # Engagement, wealth, frustration and boredom wander around zero with unit variance.
 MEMORY = np.array([0.9, 0.97, 0.9, 0.9], np.float32)[:, None, None]
 MOOD_MEMORY = 0.93
-FORTUNE_MEMORY = 0.7
+REWARD_MEMORY = 0.7
 EROSION = 0.15
-"""Each day, pressure wears engagement down by this much,"""
-URGE = 2.0
-"""and adds this much to the log-odds of stopping."""
+"""The daily fall in engagement for each unit of pressure."""
+HAZARD = 2.0
+"""The rise in the log-odds of stopping for each unit of pressure."""
 
 
 def sigmoid(x: np.ndarray) -> np.ndarray:
@@ -45,16 +45,19 @@ class Traits:
 
 @dataclass(frozen=True)
 class State:
-    """The morning of `day`. Arrays are [futures, players], with one future outside roll-outs."""
+    """The hidden state at the start of `day`.
+
+    Arrays are [futures, players], with one future outside roll-outs.
+    """
 
     day: int
     traits: Traits
     status: np.ndarray
     drift: np.ndarray
     """The four wandering values, stacked on a first axis."""
-    fortune: np.ndarray
+    reward: np.ndarray
     """How well play is rewarded. It falls as frustration builds."""
-    gloom: np.ndarray
+    mood: np.ndarray
     """Each circle's mood, [futures, circles]."""
 
     @property
@@ -74,14 +77,14 @@ class State:
         return self.drift[3]
 
     def branch(self, rows: np.ndarray, futures: int) -> Self:
-        """Copies of the players at `rows`, each free to go its own way."""
+        """Independent copies of the players at `rows`, one for each future."""
         return replace(
             self,
             traits=Traits(**{name: values[rows] for name, values in vars(self.traits).items()}),
             status=self.status[:, rows].repeat(futures, 0),
             drift=self.drift[..., rows].repeat(futures, 1),
-            fortune=self.fortune[:, rows].repeat(futures, 0),
-            gloom=self.gloom.repeat(futures, 0),
+            reward=self.reward[:, rows].repeat(futures, 0),
+            mood=self.mood.repeat(futures, 0),
         )
 
 
@@ -109,8 +112,8 @@ def populate(world: World, size: int, circles: int, rng: Generator) -> State:
         traits=traits,
         status=np.full((1, size), PLAYING, np.int8),
         drift=rng.standard_normal((len(MEMORY), 1, size), np.float32),
-        fortune=np.zeros((1, size), np.float32),
-        gloom=rng.standard_normal((1, circles), np.float32),
+        reward=np.zeros((1, size), np.float32),
+        mood=rng.standard_normal((1, circles), np.float32),
     )
 
 
@@ -127,11 +130,11 @@ def buy_chance(world: World, state: State) -> np.ndarray:
 
 
 def advance(world: World, state: State, rng: Generator) -> State:
-    """The next morning. The planted signals act only through `pressure`."""
+    """The next day's state. The planted signals act only through `pressure`."""
     pressure = (
         world.effects.trend * state.frustration
         + world.effects.order * state.boredom
-        + world.effects.contagion * state.gloom[:, state.traits.circle]
+        + world.effects.contagion * state.mood[:, state.traits.circle]
     )
     pressure *= state.traits.arrival <= state.day
     status = _next_status(world, state, pressure, rng)
@@ -143,8 +146,8 @@ def advance(world: World, state: State, rng: Generator) -> State:
         day=state.day + 1,
         status=status,
         drift=drift,
-        fortune=FORTUNE_MEMORY * state.fortune - 0.6 * drift[2],
-        gloom=_next_gloom(state, status, rng),
+        reward=REWARD_MEMORY * state.reward - 0.6 * drift[2],
+        mood=_next_mood(state, status, rng),
     )
 
 
@@ -152,7 +155,7 @@ def _next_status(world: World, state: State, pressure: np.ndarray, rng: Generato
     life, traits = world.lifecycle, state.traits
     tenure = (state.day - traits.arrival).astype(np.float32)
     settled = life.departure + life.novice * np.exp(-np.abs(tenure) / 7) - 0.4 * traits.wealth
-    odds = settled + URGE * pressure - 0.2 * (traits.engagement - life.engagement)
+    odds = settled + HAZARD * pressure - 0.2 * (traits.engagement - life.engagement)
     stop = sigmoid(odds) * (tenure >= 0) * (state.status == PLAYING)
     draw = rng.random(stop.shape, np.float32)
     lapsed = state.status == LAPSED
@@ -166,9 +169,9 @@ def _next_status(world: World, state: State, pressure: np.ndarray, rng: Generato
     return status
 
 
-def _next_gloom(state: State, status: np.ndarray, rng: Generator) -> np.ndarray:
+def _next_mood(state: State, status: np.ndarray, rng: Generator) -> np.ndarray:
     """A circle's mood wanders, and darkens whenever one of its members stops playing."""
-    futures, circles = state.gloom.shape
+    futures, circles = state.mood.shape
     place = state.traits.circle + circles * np.arange(futures)[:, None]
     playing = (state.status == PLAYING) & (state.traits.arrival <= state.day)
     members, stopped = (
@@ -177,5 +180,5 @@ def _next_gloom(state: State, status: np.ndarray, rng: Generator) -> np.ndarray:
     )
     usual = stopped.sum(axis=1, keepdims=True) / np.maximum(members.sum(axis=1, keepdims=True), 1)
     losses = ((stopped - usual * members) / (members + 5)).astype(np.float32)
-    shock = rng.standard_normal(state.gloom.shape, np.float32)
-    return MOOD_MEMORY * state.gloom + (1 - MOOD_MEMORY**2) ** 0.5 * shock + 0.7 * losses
+    shock = rng.standard_normal(state.mood.shape, np.float32)
+    return MOOD_MEMORY * state.mood + (1 - MOOD_MEMORY**2) ** 0.5 * shock + 0.7 * losses

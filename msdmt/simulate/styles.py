@@ -7,7 +7,7 @@ import polars as pl
 from numpy.random import Generator
 
 from msdmt.simulate.calendar import dates, months
-from msdmt.simulate.history import Diary
+from msdmt.simulate.history import PlayDays
 from msdmt.simulate.progress import pick
 from msdmt.simulate.world import World
 
@@ -32,7 +32,7 @@ def session_styles(
     return np.where(strays, second[player], planted[months(world, day), player])
 
 
-def leanings(
+def style_factors(
     world: World, factors: Iterable[Mapping[str, float]], names: Iterable[str]
 ) -> np.ndarray:
     """[styles, names]: each style's factors, which fade to 1 as styles are turned off."""
@@ -40,12 +40,12 @@ def leanings(
     return table**world.effects.styles
 
 
-def styles_table(world: World, planted: np.ndarray, diary: Diary) -> pl.DataFrame:
+def styles_table(world: World, planted: np.ndarray, played: PlayDays) -> pl.DataFrame:
     """A row for each player and calendar month with play. A month is given by its first day."""
-    style = planted[months(world, diary.day), diary.player]
+    style = planted[months(world, played.day), played.player]
     columns = {
-        "player": diary.player,
-        "month": dates(world, diary.day).astype("M8[M]").astype("M8[D]"),
+        "player": played.player,
+        "month": dates(world, played.day).astype("M8[M]").astype("M8[D]"),
         "style": pl.Series(list(world.styles)).gather(style),
     }
     return pl.DataFrame(columns).unique(maintain_order=True)

@@ -15,9 +15,9 @@ def truth_table(world: World, history: History, rng: Generator) -> pl.DataFrame:
     """A row for each player of the cohort at each weekly cutoff."""
     mean_price = price_chances(world, history.traits.wealth) @ world.economy.prices
     tables = []
-    for cutoff, state in history.mornings.items():
+    for cutoff, state in history.cutoff_states.items():
         churn, purchases = _roll_out(world, state, rng)
-        cohort = history.diary.cohort(cutoff)
+        cohort = history.played.cohort(cutoff)
         columns = {
             "player": cohort,
             "cutoff": dates(world, np.full(len(cohort), cutoff)),
@@ -34,7 +34,7 @@ def _roll_out(world: World, state: State, rng: Generator) -> tuple[np.ndarray, n
     due = state.traits.arrival < state.day + WINDOWS["label"]
     rows = np.flatnonzero((state.status[0] != GONE) & due)  # nobody else acts or sways others
     future = state.branch(rows, world.rollouts)
-    absent, bought = np.ones_like(future.fortune), np.zeros_like(future.fortune)
+    absent, bought = np.ones_like(future.reward), np.zeros_like(future.reward)
     for ahead in range(WINDOWS["label"]):
         future = advance(world, future, rng) if ahead else future
         chance = play_chance(future)

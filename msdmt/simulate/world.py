@@ -11,7 +11,15 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, mo
 
 from msdmt.errors import InputError, unknown
 from msdmt.settings import CONFIGS, Settings, merge, parse, read_yaml
-from msdmt.simulate.content import Column, Measure, Modifier, Relation, Routine, Share, Style
+from msdmt.simulate.content import (
+    Column,
+    Measure,
+    Modifier,
+    Routine,
+    Share,
+    SimulatedRelation,
+    Style,
+)
 
 DAY_START = time(8)
 WINDOWS = {"observe": 7, "cohort": 3, "label": 7, "social": 180}
@@ -94,7 +102,7 @@ class World(Settings):
     economy: Economy = Economy()
     circle_size: float = Field(default=30, ge=2)
     """Counted players in a circle of friends, and at most a tenth of the server."""
-    relations: dict[FileName, Relation] = Field(default_factory=dict)
+    relations: dict[FileName, SimulatedRelation] = Field(default_factory=dict)
     day_length: float = Field(default=100, ge=2, le=2000)
     """Mean events on a day of play."""
     sessions: float = Field(default=2, ge=1, le=6)

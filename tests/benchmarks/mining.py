@@ -18,11 +18,11 @@ import numpy as np
 
 from msdmt.data.reading import read_logs
 from msdmt.patterns.mining import mine
-from msdmt.patterns.sequences import Sequences
 from msdmt.profiles.activities import read_sessions
 from msdmt.profiles.settings import Activities, Mining
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
+from tests.patterns.examples import sequences_of
 
 SUPPORTS = {"SIGN": 0.02, "MSNBC": 0.01}
 
@@ -60,7 +60,7 @@ def division_month():
 def cases(folder, jar):
     for name, support in SUPPORTS.items() if folder else ():
         lines = (folder / f"{name}.txt").read_text().splitlines()
-        sequences = Sequences.of([[line.split()] for line in lines])
+        sequences = sequences_of([[line.split()] for line in lines])
         expected = parse((folder / f"{name}.expected.txt").read_text())
         yield name, sequences, Mining(min_support=support, min_length=1), expected
         if jar:

@@ -17,16 +17,16 @@ from msdmt.data.logs import Logs
 from msdmt.data.reading import read_logs
 from msdmt.profiles.assignment import assign
 from msdmt.profiles.catalogue import mine_period
-from msdmt.profiles.choices import Choices, Clustering, Selection
+from msdmt.profiles.designers.choices import Choices, Clustering, Selection
 from msdmt.profiles.findings import describe
 from msdmt.profiles.fitting import fit_profiles
-from msdmt.profiles.settings import Period
+from msdmt.profiles.settings import PeriodSettings
 from msdmt.report.profile.files import write_profiles
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
 from tests.benchmarks.memory import alone, peak_gb
 
-MONTHS = {3: Period(to=date(2016, 3, 31)), 4: Period(from_=date(2016, 4, 1))}
+MONTHS = {3: PeriodSettings(to=date(2016, 3, 31)), 4: PeriodSettings(from_=date(2016, 4, 1))}
 
 
 def fit(catalogue, k=None):
@@ -47,7 +47,7 @@ def recovery(folder, seed, migration):
     periods = [("March", march, planted[3]), ("April", april, planted[4])]
     for name, catalogue, truth in [
         *periods,
-        ("Both, no movers", mine_period(logs, Period()), steady),
+        ("Both, no movers", mine_period(logs, PeriodSettings()), steady),
     ]:
         six, auto = fit(catalogue, 6), fit(catalogue)
         scores = [
@@ -80,7 +80,7 @@ def prepare(folder, players, days):
 
 def stages(folder):
     logs, marks = Logs.load(folder / "logs"), [time.process_time()]
-    catalogue = mine_period(logs, Period())
+    catalogue = mine_period(logs, PeriodSettings())
     marks.append(time.process_time())
     found = fit_profiles("division", catalogue, Selection(), Clustering())
     marks.append(time.process_time())
@@ -115,7 +115,7 @@ def main():
     with TemporaryDirectory() as folder:
         logs = read_logs(simulate(load_world("division", effects={"styles": 0}), Path(folder)))
     for k in (None, 6):
-        weak = fit(mine_period(logs, Period()), k).definition.weaknesses
+        weak = fit(mine_period(logs, PeriodSettings()), k).definition.weaknesses
         print(
             f"\nNo styles, k = {k or 'automatic'}:", "weak: " + "; ".join(weak) if weak else "CLEAR"
         )

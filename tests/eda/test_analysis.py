@@ -2,23 +2,17 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.metrics import roc_auc_score
 
 from msdmt.data.features import snapshot_at
 from msdmt.data.labels import labels_at
-from msdmt.eda.analysis import Study, auc, homophily, neighbourhood, rate_by_ties
+from msdmt.eda.analysis import Cohort
+from msdmt.eda.social import homophily, neighbourhood, rate_by_ties
 from msdmt.eda.statistics import TableOne, table_one
 from tests.data.games import PORTRAIT, at, day, read, table
 
 
 def adjacency(graph):
     return sparse.csr_array(nx.to_scipy_sparse_array(graph, weight=None), dtype=np.float32)
-
-
-def test_auc_agrees_with_scikit_learn():
-    rng = np.random.default_rng(0)
-    scores, positive = rng.integers(5, size=200), rng.random(200) < 0.3
-    assert auc(scores, positive) == pytest.approx(roc_auc_score(positive, scores))
 
 
 def test_homophily_agrees_with_networkx():
@@ -51,7 +45,9 @@ def test_statistics_traits_and_events_of_a_planted_game(tmp_path):
     files = {"events": table("uid ts name", *rows), "daily": table("uid ds same noise", *daily)}
     logs = read(tmp_path, files, events={"event": "name"}, portrait=PORTRAIT)
     assert table_one(logs, day(14)) == TableOne(10, 2, 2.0, 10, 5, None, {})
-    study = Study(logs, day(14), snapshot_at(logs, day(14)), labels_at(logs, day(14)))
-    assert study.telling_traits(8) == ["events (total)", "noise (latest)"]
-    assert study.top_events(study.churned, 5).rows() == [("sell", pytest.approx(2 / 3), 0)]
-    assert study.later["days"].to_list() == [0] * 5 + [1] * 5
+    cohort = Cohort(logs, day(14), snapshot_at(logs, day(14)), labels_at(logs, day(14)))
+    assert cohort.top_features(8) == ["events (total)", "noise (latest)"]
+    assert cohort.top_events(cohort.churned, 5).rows() == [("sell", pytest.approx(2 / 3), 0)]
+    assert cohort.auc(cohort.features["active days"], ~cohort.churned) == 0.5
+    assert cohort.auc(cohort.features["events (total)"], cohort.churned) == 1
+    assert cohort.label_activity["days"].to_list() == [0] * 5 + [1] * 5

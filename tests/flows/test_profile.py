@@ -1,7 +1,8 @@
 import polars as pl
 
+from msdmt.profiles.pipeline import profile
 from msdmt.profiles.saved import SavedProfiles
-from msdmt.simulate.generate import simulate
+from msdmt.simulate.generate import simulate, simulate_logs
 from msdmt.simulate.world import load_world
 
 
@@ -29,3 +30,12 @@ def test_profile_rename_and_apply_to_the_next_month(msdmt, shared_site, tmp_path
     drifters = pl.read_csv(march / "profiles.csv").filter(profile="Drifters")
     assert moves["players"].sum() == len(drifters)
     assert cached("clusters") == work[1]
+
+
+def test_a_notebook_equals_the_command(msdmt, tmp_path):
+    msdmt("profile", "division", "--players", "200", "--to", "2016-03-31", "--out", tmp_path / "a")
+    findings = profile(simulate_logs("division", players=200), to="2016-03-31")
+    findings.save(tmp_path / "b")
+    for name in ("profiles.csv", "patterns.csv", "migration.csv", "saved-profiles/profiles.json"):
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+    assert "simulated data" in repr(findings) and "simulated data" in findings._repr_html_()

@@ -9,8 +9,8 @@ from msdmt.features.day_patterns import count_day_patterns, mine_day_patterns
 from msdmt.patterns import mining, sequences
 from msdmt.patterns.counting import count_patterns
 from msdmt.patterns.mining import mine, threshold
-from msdmt.patterns.sequences import Sequences
 from msdmt.patterns.settings import Mining
+from tests.patterns.examples import sequences_of
 
 
 def matches(session, gap):
@@ -48,11 +48,11 @@ def test_supports_and_counts_equal_brute_force(seed, gap, monkeypatch):
         if 100 * support >= percent * len(sessions) and shortest <= len(pattern) <= (longest or 99)
     }
     settings = Mining(min_support=percent / 100, min_length=shortest, max_length=longest, gap=gap)
-    assert mine(Sequences.of(players), settings) == expected
+    assert mine(sequences_of(players), settings) == expected
 
     patterns = [*expected, ("a", "never seen")]
     counts = [Counter(p for one in player for p, _ in matches(one, gap)) for player in players]
-    assert count_patterns(Sequences.of(players), patterns, gap).tolist() == [
+    assert count_patterns(sequences_of(players), patterns, gap).tolist() == [
         [count[pattern] for pattern in patterns] for count in counts
     ]
 
@@ -62,21 +62,21 @@ def test_the_threshold_is_inclusive_and_decimal():
 
 
 def test_a_frequent_run_of_500_is_refused_with_advice_that_works():
-    run = Sequences.of([[["tap"] * 500]])
+    run = sequences_of([[["tap"] * 500]])
     with pytest.raises(InputError, match=r"limit of 400 steps.*'tap'.*max_length"):
         mine(run, Mining())
     assert len(mine(run, Mining(max_length=10))) == 9
 
 
 def test_one_long_run_among_many_sessions_is_only_counted():
-    players = Sequences.of([[["tap"] * 500], [["tap", "tap", "quit"]] * 200])
+    players = sequences_of([[["tap"] * 500], [["tap", "tap", "quit"]] * 200])
     found = mine(players, Mining())
     assert found == {("tap", "tap"): 201, ("tap", "quit"): 200, ("tap", "tap", "quit"): 200}
     assert count_patterns(players, [("tap", "tap")]).tolist() == [[499], [200]]
 
 
 def test_explosions_are_refused(monkeypatch):
-    noise = Sequences.of(np.random.default_rng(0).integers(0, 30, (300, 1, 100)).astype(str))
+    noise = sequences_of(np.random.default_rng(0).integers(0, 30, (300, 1, 100)).astype(str))
     with pytest.raises(InputError, match=r"More than 50,000 patterns.*Raise mining.min_support"):
         mine(noise, Mining(min_support=1e-4))
     monkeypatch.setattr(mining, "MOST_PLACES", 1000)
@@ -85,7 +85,7 @@ def test_explosions_are_refused(monkeypatch):
 
 
 def snapshot(players):
-    days = Sequences.of(players)
+    days = sequences_of(players)
     ids, lengths = [str(i) for i in range(len(players))], days.lengths.reshape(len(players), -1)
     return Snapshot(ids, [], np.zeros((*lengths.shape, 0)), days.names, days.steps, lengths, {})
 

@@ -96,5 +96,5 @@ def spelled(sessions):
     """Each player's sessions as lists of names."""
     steps = iter(sessions.sequences.names[step] for step in sessions.sequences.steps)
     each = iter([next(steps) for _ in range(length)] for length in sessions.sequences.lengths)
-    held = zip(sessions.players, sessions.sequences.held, strict=True)
+    held = zip(sessions.players, sessions.sequences.n_sequences, strict=True)
     return {player: [next(each) for _ in range(count)] for player, count in held}

@@ -11,12 +11,12 @@ from msdmt.errors import InputError
 from msdmt.profiles import fitting
 from msdmt.profiles.assignment import recent_profiles
 from msdmt.profiles.catalogue import mine_period
-from msdmt.profiles.choices import Clustering, Selection
+from msdmt.profiles.clustering.selection import select
+from msdmt.profiles.designers.choices import Clustering, Selection
 from msdmt.profiles.fitting import fit_profiles
 from msdmt.profiles.pipeline import profile
 from msdmt.profiles.saved import SavedProfiles, period_for
-from msdmt.profiles.selection import select
-from msdmt.profiles.settings import Mining, Period, ProfileSettings
+from msdmt.profiles.settings import Mining, PeriodSettings, ProfileSettings
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
 from tests.profiles.games import day, early, logs_from, rows_of, session, style_of, styled_logs
@@ -35,16 +35,16 @@ def test_defaults_find_the_styles_and_their_number():
 @pytest.mark.parametrize("method", ["ward", "kmeans", "hdbscan"])
 def test_every_method_finds_them_from_a_sample(method, monkeypatch):
     monkeypatch.setattr(fitting, "SAMPLE_PLAYERS", 120)
-    catalogue = mine_period(styled_logs(), Period(to=day(9)))
+    catalogue = mine_period(styled_logs(), PeriodSettings(to=day(9)))
     fit = fit_profiles("game", catalogue, Selection(), Clustering(method=method, k=3))
-    assert (fit.evidence.sampled, len(fit.saved.members)) == (120, 200)
+    assert (fit.diagnostics.sampled, len(fit.saved.members)) == (120, 200)
     assert recovery(fit.saved.members) > 0.9
 
 
 def test_ward_recovers_the_overlapping_styles_of_division(tmp_path):
     april = date(2016, 4, 1)
     logs = read_logs(simulate(load_world("division", players=2500), tmp_path))
-    catalogue = mine_period(logs, Period(from_=april))
+    catalogue = mine_period(logs, PeriodSettings(from_=april))
     members = fit_profiles("division", catalogue, Selection(), Clustering(k=6)).saved.members
     styles = pl.read_parquet(tmp_path / "styles/*.parquet").filter(month=april)
     both = members.filter(pl.col("sessions") >= 5).join(
@@ -66,7 +66,7 @@ def selected(**choice):
         str(i): ["sabc" if d < i % 4 else "s" for d in range(4)] + ["xy" * (i % 3) + "z"]
         for i in range(24)
     }
-    catalogue = mine_period(logs_from(rows_of(players)), Period(mining={"max_length": 4}))
+    catalogue = mine_period(logs_from(rows_of(players)), PeriodSettings(mining={"max_length": 4}))
     found = select(catalogue, catalogue.sessions.sequences, Selection(**choice))
     return {"".join(each.pattern) for each in found if each.selected and each.pattern[0] < "x"}
 
@@ -123,7 +123,7 @@ def test_saved_profiles_refuse_what_does_not_fit(model):
     saved = SavedProfiles.load(model)
     saved.definition.mining = Mining(max_length=2)
     with pytest.raises(InputError, match="max_length is below min_length"):
-        period_for(Period(mining={"min_length": 3}), saved)
+        period_for(PeriodSettings(mining={"min_length": 3}), saved)
     file = model / "saved-profiles/profiles.json"
     file.write_text(json.dumps({"format_version": 2}))
     with pytest.raises(InputError, match="newer format 2"):

@@ -3,12 +3,12 @@ import polars as pl
 import pytest
 
 from msdmt.errors import InputError
-from msdmt.patterns.sequences import Sequences
 from msdmt.profiles.activities import read_sessions
-from msdmt.profiles.outcomes import outcomes_at
+from msdmt.profiles.analysis.outcomes import outcomes_at
+from msdmt.profiles.analysis.precursors import find_precursors
 from msdmt.profiles.pipeline import profile
-from msdmt.profiles.precursors import find_precursors
 from msdmt.profiles.settings import Activities, ProfileSettings
+from tests.patterns.examples import sequences_of
 from tests.profiles.games import day, early, logs_from, style_of, styled_logs, styled_rows
 
 CUTOFF = 10 * 1440
@@ -26,16 +26,16 @@ def test_outcomes_by_profile_rest_on_play_before_the_cutoff_alone():
     rows = [row for row in styled_rows() if row[1] < CUTOFF or int(row[0]) % 10 != 9]
     rows.append(("1", CUTOFF - 1, "raid"))  # opens a session that runs across the cutoff
     found = outcomes(rows)
-    assert [(f.players, f.churn[0], f.paying[0]) for f in found.fates] == [
+    assert [(f.players, f.churn[0], f.paying[0]) for f in found.by_profile] == [
         (100, 0, 0),
         (60, 0, 1),
         (40, 0.5, 0),
     ]
-    assert found.fates[2].churn[1:] == pytest.approx((0.352, 0.648), abs=1e-3)
-    assert [fate.spend for fate in found.fates] == [None, (10, 10, 10), None]
+    assert found.by_profile[2].churn[1:] == pytest.approx((0.352, 0.648), abs=1e-3)
+    assert [outcome.spend for outcome in found.by_profile] == [None, (10, 10, 10), None]
 
     rewritten = outcomes([(p, t, e if t < CUTOFF else ["loot", "raid"][t % 2]) for p, t, e in rows])
-    assert rewritten.fates == found.fates
+    assert rewritten.by_profile == found.by_profile
     assert rewritten.leaving.equals(found.leaving) and rewritten.paying.equals(found.paying)
 
 
@@ -51,14 +51,14 @@ def test_precursors_find_a_planted_sign_and_not_mere_activity(planted):
         for count, sign in zip(held, angry, strict=True)
     ]
     left = rng.random(3000) < 0.4 / held * np.where(angry & planted, 2.4, 1)
-    tested = find_precursors(Sequences.of(players), pl.Series(left))
+    tested = find_precursors(sequences_of(players), pl.Series(left))
     sure = tested.filter((pl.col("low") > 1) | (pl.col("high") < 1))["pattern"]
     assert len(tested) > 100 and ("lose > quit" in sure) == planted
     assert bool(len(sure)) == planted
 
 
 def test_the_risk_ratio_is_the_textbook_one_among_alike_players():
-    players = Sequences.of([["ab"]] * 40 + [["cd"]] * 160)
+    players = sequences_of([["ab"]] * 40 + [["cd"]] * 160)
     left = pl.Series([True] * 20 + [False] * 20 + [True] * 40 + [False] * 120)
     row = find_precursors(players, left).row(by_predicate=pl.col("pattern") == "a > b")
     margin = np.exp(1.959964 * np.sqrt(1 / 20 - 1 / 40 + 1 / 40 - 1 / 160))

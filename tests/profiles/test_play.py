@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from msdmt.profiles.activities import read_sessions
-from msdmt.profiles.paths import follow, routes_into
+from msdmt.profiles.analysis.paths import funnel_of, routes_into
+from msdmt.profiles.analysis.transitions import loop_rates, shared_moves, transition_graphs
 from msdmt.profiles.settings import Activities
-from msdmt.profiles.transitions import loop_rates, shared_moves, transition_graphs
 from tests.profiles.games import day, logs_from, rows_of
 
 PROFILES = np.array([0, 0, 0, 0, 1])
@@ -45,7 +45,7 @@ def test_routes_into_an_activity(sessions):
 
 
 def test_an_ideal_path_against_real_play(sessions):
-    funnel = follow(sessions, PROFILES, "Ideal", "a > b > c")
+    funnel = funnel_of(sessions, PROFILES, "Ideal", "a > b > c")
     assert funnel.direct.tolist() == [[3, 2, 1], [1, 1, 0]]
     assert funnel.eventual.tolist() == [[3, 3, 2], [1, 1, 0]]
     assert funnel.instead == [

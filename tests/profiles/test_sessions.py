@@ -6,7 +6,7 @@ from msdmt.data import reading
 from msdmt.errors import InputError
 from msdmt.profiles.activities import read_sessions
 from msdmt.profiles.catalogue import Catalogue, mine_period
-from msdmt.profiles.settings import Activities, Period
+from msdmt.profiles.settings import Activities, PeriodSettings
 from msdmt.settings import parse
 from tests.profiles.games import day, logs_from, rows_of, spelled, styled_logs, styled_rows
 
@@ -74,7 +74,9 @@ def test_the_map_and_modifiers_name_steps():
 
 
 def test_a_name_is_never_mistaken_for_two_steps():
-    patterns = mine_period(logs_from(rows_of({"p": [["Menu > Shop", "a >"]]})), Period()).patterns
+    patterns = mine_period(
+        logs_from(rows_of({"p": [["Menu > Shop", "a >"]]})), PeriodSettings()
+    ).patterns
     assert [text.split(" > ") for text in patterns["pattern"]] == [["Menu \u203a Shop", "a \u203a"]]
 
 
@@ -90,16 +92,16 @@ def test_cutting_sessions_equals_reading_the_shorter_period():
 
 def test_entropy_is_of_binned_rates_per_session():
     players = {"a": ["xy", "xy"], "b": ["xyxy", "xyxy"], "c": ["z", "z"], "d": ["z", "z"]}
-    patterns = mine_period(logs_from(rows_of(players)), Period()).patterns
+    patterns = mine_period(logs_from(rows_of(players)), PeriodSettings()).patterns
     assert patterns.row(0) == ("x > y", 2, 4, 1.5)  # rates 1, 2, 0 and 0
 
 
 def test_row_order_shards_and_saving_change_nothing(monkeypatch, tmp_path):
-    plain = mine_period(styled_logs(), Period())
+    plain = mine_period(styled_logs(), PeriodSettings())
     monkeypatch.setattr(reading, "SHARD_EVENTS", 9_000)
     logs = logs_from(random.Random(0).sample(styled_rows(), len(styled_rows())))
     assert len(logs.shards) > 2
-    mine_period(logs, Period()).save(tmp_path)
+    mine_period(logs, PeriodSettings()).save(tmp_path)
     loaded = Catalogue.load(tmp_path)
     assert loaded.patterns.equals(plain.patterns)
     assert list(spelled(loaded.sessions).items()) == list(spelled(plain.sessions).items())
@@ -117,4 +119,4 @@ def test_row_order_shards_and_saving_change_nothing(monkeypatch, tmp_path):
 )
 def test_mistakes_are_explained(values, message):
     with pytest.raises(InputError, match=message):
-        mine_period(styled_logs(), parse(Period, values, "settings"))
+        mine_period(styled_logs(), parse(PeriodSettings, values, "settings"))

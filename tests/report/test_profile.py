@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 
 from msdmt.errors import InputError
-from msdmt.profiles.choices import Choices, load_choices
+from msdmt.profiles.designers.choices import Choices, load_choices
+from msdmt.profiles.designers.template import edited_in, template
 from msdmt.profiles.pipeline import profile
 from msdmt.profiles.saved import SavedProfiles
 from msdmt.profiles.settings import ProfileSettings
-from msdmt.profiles.starter import edited_in, starter
 from msdmt.report.profile.files import write_profiles
 from msdmt.report.profile.overview import overview
 from tests.profiles.games import day, early, logs_from, rows_of, styled_logs, styled_rows
@@ -63,11 +63,13 @@ def test_the_designers_loop(tmp_path):
     ]
     assert "are not among the present ones" in changed.warnings[0]
     assert load_choices(tmp_path / "designers-2.yaml").clustering.k == 2
+    assert 'href="designers.yaml"' in html
+    assert 'href="designers-2.yaml"' in (tmp_path / "report.html").read_text()
     (kept,) = tmp_path.glob("saved-profiles-*")
     assert SavedProfiles.load(kept).definition == merged.saved.definition
 
 
-def test_the_starter_keeps_any_name_as_text(tmp_path):
+def test_the_template_keeps_any_name_as_text(tmp_path):
     names = [
         'a: "b" # c',
         "null",
@@ -78,7 +80,7 @@ def test_the_starter_keeps_any_name_as_text(tmp_path):
         "long " * 300 + ".",
     ]
     choices = Choices(pattern_names={name: f"<{name}>" for name in names}, routes_into=names)
-    text = starter(choices, {"pattern_names": {name: name for name in names}})
+    text = template(choices, {"pattern_names": {name: name for name in names}})
     (tmp_path / "d.yaml").write_bytes(text.encode())
     assert load_choices(tmp_path / "d.yaml") == choices
 
@@ -125,3 +127,40 @@ def test_weak_clusters_are_called_weak():
     swapped = [(str((int(p) + 37 * (t // 1440)) % 200), t, e) for p, t, e in styled_rows()]
     verdict = overview(profile(logs_from(swapped))).blocks[0]
     assert verdict.tone == "warning" and "the clusters are weak" in verdict.text
+
+
+def test_keyword_options_are_settings_and_dates_may_be_text():
+    found = profile(styled_logs(), ProfileSettings(from_=day(3)), from_=None, to=str(day(9)))
+    assert found.players.equals(early().players)
+    given = ProfileSettings(to=day(9), mining={"max_length": 2})
+    mining = profile(styled_logs(), given, mining={"min_support": 0.02}).period.mining
+    assert (mining.min_support, mining.max_length) == (0.02, 2)
+    with pytest.raises(InputError, match="Did you mean 'min_support'"):
+        profile(styled_logs(), mining={"min_suport": 0.02})
+    with pytest.raises(InputError, match="cutoff: write a date as 2021-03-16"):
+        profile(styled_logs(), cutoff="16 March")
+
+
+def test_profiles_show_as_a_table(tmp_path):
+    assert early().table.select("players", "share", "sessions_per_player").rows() == [
+        (100, 0.5, 10),
+        (60, 0.3, 10),
+        (40, 0.2, 10),
+    ]
+    assert early().table["top_pattern"][1:].to_list() == ["raid > loot", "mine > forge"]
+    assert "3 for 200 players" in repr(early()) and "simulated" not in early()._repr_html_()
+    (tmp_path / "d.yaml").write_text(f"profiles: {{{early().saved.ids[0]}: <b>, gone: <i>}}")
+    html = profile(styled_logs(), to=day(9), designers=tmp_path / "d.yaml")._repr_html_()
+    assert "<table" in html and "&lt;b&gt;" in html and "&lt;i&gt;" in html
+    assert "<b>" not in html and "<i>" not in html
+
+
+def test_save_writes_the_commands_tables_and_leaves_no_outdated_report(tmp_path):
+    write_profiles(early(), tmp_path)
+    names = ["profiles.csv", "patterns.csv", "migration.csv", "saved-profiles/profiles.json"]
+    written = [(tmp_path / name).read_bytes() for name in names]
+    for folder in (tmp_path / "new", tmp_path):
+        early().save(folder)
+        assert [(folder / name).read_bytes() for name in names] == written
+        assert not (folder / "report.html").exists()
+    assert profile(styled_logs(), to=day(9), model=tmp_path / "new").players.equals(early().players)

@@ -1,3 +1,4 @@
+import gc
 from datetime import date
 
 import polars as pl
@@ -9,7 +10,7 @@ from msdmt.data.labels import cohort
 from msdmt.data.reading import read_logs
 from msdmt.eda.statistics import table_one
 from msdmt.errors import InputError
-from msdmt.simulate.generate import simulate, write_game, write_shard
+from msdmt.simulate.generate import simulate, simulate_logs, write_game, write_shard
 from msdmt.simulate.world import load_world
 
 
@@ -109,3 +110,13 @@ def test_real_logs_are_never_overwritten(tmp_path, name):
     with pytest.raises(InputError, match="new folder"):
         simulate(load_world("ccg", 20, 14), tmp_path)
     assert files(tmp_path) == before
+
+
+def test_simulated_logs_keep_their_files_as_long_as_they_live():
+    logs = simulate_logs("ccg", players=50, days=21, seed=1)
+    assert logs.game.simulated and (logs.until - logs.first_day).days == 21
+    assert len(pl.read_parquet(logs.game.truth)) > 0
+    folder = logs.folder.parent
+    del logs
+    gc.collect()
+    assert not folder.exists()

@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter
 from msdmt.data.caveats import list_days
 from msdmt.data.cutoffs import usable_cutoffs
 from msdmt.data.logs import Logs
-from msdmt.eda.totals import daily_totals, revenue_by_month
+from msdmt.eda.totals import active_players, daily_totals, revenue_by_month
 from msdmt.report.charts import BLUE, COLOURS, RED, chart
 from msdmt.report.numbers import exact
 from msdmt.report.page import Block, Bullets, Table, Text
@@ -20,11 +20,10 @@ from msdmt.report.page import Block, Bullets, Table, Text
 def audit_blocks(logs: Logs) -> list[Block]:
     game, days, cutoffs = logs.game, daily_totals(logs), usable_cutoffs(logs)
     missing = days.filter(pl.col("events") == 0)["day"].to_list()
-    players = logs.daily.select(pl.col("player").n_unique()).collect().item()
     facts = {
         "Whole game days": f"{len(days):,}: {logs.first_day} to {logs.until - timedelta(1)}",
         "A game day starts at": f"{game.day_start:%H:%M} {game.timezone}",
-        "Active players": f"{players:,}",
+        "Active players": f"{active_players(logs):,}",
         "Events on those days": f"{days['events'].sum():,}",
         "Rows in the files": "; ".join(f"{key} {n:,}" for key, n in logs.contents.rows.items()),
         "Days with no events": list_days(missing) or "none",

@@ -6,24 +6,21 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from msdmt.eda.analysis import Homophily, Study, homophily, neighbourhood, rate_by_ties
+from msdmt.eda.analysis import Cohort
+from msdmt.eda.social import Homophily, homophily, most_assortative, neighbourhood, rate_by_ties
 from msdmt.report.charts import BLUE, PALE, RED, chart, short
 from msdmt.report.page import Block, Table, Text
 
 DRAWN_PLAYERS, DRAWN_TIES = 400, 3
 
 
-def social_blocks(study: Study) -> list[Block]:
-    graphs = {name: graph for name, graph in study.snapshot.graphs.items() if graph.nnz}
+def social_blocks(cohort: Cohort) -> list[Block]:
+    graphs = {name: graph for name, graph in cohort.snapshot.graphs.items() if graph.nnz}
     if not graphs:
         return [Text(text="Unavailable: no relation ties two players of the cohort.")]
-    outcomes = {"churned": study.churned}
-    if study.logs.game.payments:
-        outcomes["paid"] = study.payment > 0
     found = {
-        (name, outcome): homophily(graph, positive)
-        for outcome, positive in outcomes.items()
-        for name, graph in graphs.items()
+        outcome: {name: homophily(graph, positive) for name, graph in graphs.items()}
+        for outcome, positive in cohort.outcomes.items()
     }
     table = Table(
         title="Homophily",
@@ -34,31 +31,32 @@ def social_blocks(study: Study) -> list[Block]:
             "Among ties of those who did not",
             "Assortativity",
         ],
-        rows=[[*key, *_figures(each)] for key, each in found.items()],
+        rows=[[name, key, *_figures(found[key][name])] for key in found for name in graphs],
         labels=2,
         note="How common each outcome is among a player's ties. Assortativity is the correlation "
         "between the two ends of a tie: 0 if ties ignore the outcome, 1 if they never cross it. "
         "It is unavailable where one side has no ties.",
     )
-    strongest = max(graphs, key=lambda name: found[name, "churned"].correlation or 0)
     clusters = [
-        f"{word} {_verdict(max(found[name, outcome].correlation or 0 for name in graphs))}"
-        for outcome, word in zip(outcomes, ("churn", "payment"), strict=False)
-        if any(found[name, outcome].correlation is not None for name in graphs)
+        _verdict(word, each)
+        for word, each in zip(("churn", "payment"), found.values(), strict=False)
+        if any(one.correlation is not None for one in each.values())
     ]
-    verdict = [Text(text="; ".join(clusters).capitalize() + ".", tone="verdict")] * bool(clusters)
+    verdict = Text(text="; ".join(clusters).capitalize() + ".", tone="verdict")
     rates = {
         outcome: np.array([rate_by_ties(graph, positive) for graph in graphs.values()])
-        for outcome, positive in outcomes.items()
+        for outcome, positive in cohort.outcomes.items()
     }
     known = {outcome: each for outcome, each in rates.items() if np.isfinite(each).any()}
     lines = [_by_neighbours(list(graphs), known)] if known else []
-    return [*verdict, table, *lines, _drawing(study, strongest)]
+    blocks: list[Block] = [table, *lines, _drawing(cohort, most_assortative(found["churned"]))]
+    return [verdict, *blocks] if clusters else blocks
 
 
-def _verdict(assortativity: float) -> str:
-    how = "hardly" if assortativity < 0.02 else "mildly" if assortativity < 0.1 else "clearly"
-    return f"{how} clusters among ties (assortativity up to {assortativity:.3f})"
+def _verdict(word: str, found: dict[str, Homophily]) -> str:
+    top = found[most_assortative(found)]
+    value = top.correlation or 0
+    return f"{word} {top.degree} clusters among ties (assortativity up to {value:.3f})"
 
 
 def _figures(found: Homophily) -> list[str]:
@@ -84,8 +82,8 @@ def _by_neighbours(relations: list[str], outcomes: dict[str, np.ndarray]) -> tup
 
 
 @chart
-def _drawing(study: Study, relation: str) -> tuple[Figure, str]:
-    players, ties = neighbourhood(study.snapshot.graphs[relation], DRAWN_PLAYERS, DRAWN_TIES)
+def _drawing(cohort: Cohort, relation: str) -> tuple[Figure, str]:
+    players, ties = neighbourhood(cohort.snapshot.graphs[relation], DRAWN_PLAYERS, DRAWN_TIES)
     layout = nx.forceatlas2_layout(
         nx.from_scipy_sparse_array(ties),
         max_iter=150,
@@ -95,10 +93,10 @@ def _drawing(study: Study, relation: str) -> tuple[Figure, str]:
         gravity=0.05,
     )
     places = np.array([layout[node] for node in range(len(players))])
-    churned, payment = study.churned[players], study.payment[players]
+    churned, payment = cohort.churned[players], cohort.payment[players]
     views = [{"Stayed": (~churned, BLUE, 12), "Churned": (churned, RED, 24)}]
-    if study.logs.game.payments:
-        middle = np.median(study.payment[study.payment > 0]) if study.payment.any() else 0
+    if cohort.logs.game.payments:
+        middle = np.median(cohort.payment[cohort.payment > 0]) if cohort.payment.any() else 0
         views.append(
             {
                 "Did not pay": (payment == 0, "#aab4c0", 12),

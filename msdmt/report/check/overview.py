@@ -10,7 +10,7 @@ from msdmt.data.cutoffs import labelled_cutoff
 from msdmt.data.features import snapshot_at
 from msdmt.data.labels import cohort_summary, labels_at
 from msdmt.data.logs import Logs
-from msdmt.eda.analysis import Study
+from msdmt.eda.analysis import Cohort
 from msdmt.eda.statistics import table_one
 from msdmt.errors import InputError
 from msdmt.outputs.spreadsheet import write_csv
@@ -36,22 +36,22 @@ def write_check(logs: Logs, cutoff: date | None, folder: Path) -> None:
         sections.append(Section(title="The cohort", blocks=[why]))
     else:
         labels = labels_at(logs, cutoff)
-        study = Study(logs, cutoff, snapshot_at(logs, cutoff), labels)
+        cohort = Cohort(logs, cutoff, snapshot_at(logs, cutoff), labels)
         sections += [
-            Section(title="The cohort", blocks=_cohort(study)),
-            Section(title="Player portrait", blocks=portrait_blocks(study)),
-            Section(title="Behaviour", blocks=behaviour_blocks(study)),
-            Section(title="Social network", blocks=social_blocks(study)),
+            Section(title="The cohort", blocks=_cohort(cohort)),
+            Section(title="Player portrait", blocks=portrait_blocks(cohort)),
+            Section(title="Behaviour", blocks=behaviour_blocks(cohort)),
+            Section(title="Social network", blocks=social_blocks(cohort)),
         ]
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(pl.DataFrame([cohort_summary(game, cutoff, labels)]), folder / "cohorts.csv")
     Page.about([game], f"Check: {game.name}", sections).save(folder)
 
 
-def _cohort(study: Study) -> list[Block]:
-    logs, cutoff, windows = study.logs, study.cutoff, study.logs.game.windows
+def _cohort(cohort: Cohort) -> list[Block]:
+    logs, cutoff, windows = cohort.logs, cohort.cutoff, cohort.logs.game.windows
     size = table_one(logs, cutoff)
-    summary = cohort_summary(logs.game, cutoff, study.labels)
+    summary = cohort_summary(logs.game, cutoff, cohort.labels)
     pays = "" if size.payers is None else f" and {size.payers / size.players:.1%} paid"
     verdict = (
         f"{size.players:,} players were active in the {windows.cohort} days before {cutoff}. In "
@@ -66,26 +66,25 @@ def _cohort(study: Study) -> list[Block]:
         "Payers": size.payers,
         "Revenue": summary["revenue"],
     }
-    warnings = warnings_at(logs, cutoff)
+    unavailable = " Payers and revenue need a payments table." if size.payers is None else ""
     blocks: list[Block] = [
         Text(text=verdict, tone="verdict"),
-        *(Text(text=warning, tone="warning") for warning in warnings),
+        *(Text(text=warning, tone="warning") for warning in warnings_at(logs, cutoff)),
         Table(
             title=f"The cohort at {cutoff}",
             columns=list(figures),
             rows=[list(map(exact, figures.values()))],
             labels=0,
             note=f"As in the MSDMT paper's Table I. Day length is the number of events on a "
-            f"player's non-empty day, in the {windows.observe} days observed."
-            + " Payers and revenue need a payments table."
-            * (size.payers is None),
+            f"player's non-empty day, in the {windows.observe} days observed.{unavailable}",
             main=True,
         ),
     ]
     rows = [
         [
             name,
-            ("directed" if each.directed else "undirected") + ", weighted" * each.weighted,
+            ("directed" if each.directed else "undirected")
+            + (", weighted" if each.weighted else ""),
             *map(exact, (each.edges, each.rows, each.dangling)),
         ]
         for name, each in size.relations.items()

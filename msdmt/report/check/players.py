@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from msdmt.eda.analysis import Study
+from msdmt.eda.analysis import Cohort, quantile_levels
 from msdmt.report.charts import GROUP_COLOURS, chart, short
 from msdmt.report.page import Block, Text
 
@@ -16,36 +16,28 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def portrait_blocks(study: Study) -> list[Block]:
-    traits = study.telling_traits(8)
+def portrait_blocks(cohort: Cohort) -> list[Block]:
+    features = cohort.top_features(8)
     nothing = Text(text="Histograms are unavailable: no feature or no outcome varies here.")
-    return [_heatmap(study), _histograms(study, traits) if traits else nothing]
+    return [_heatmap(cohort), _histograms(cohort, features) if features else nothing]
 
 
 def _levels(values: np.ndarray, some: np.ndarray, none: str) -> tuple[np.ndarray, list[str]]:
-    """Level 0 for those without `some`, and up to six about equally common levels for the rest."""
-    if not some.any():
-        return np.zeros(len(values), int), [none]
-    tops = np.unique(np.quantile(values[some], np.arange(1, 7) / 6, method="lower"))
-    level = np.where(some, np.searchsorted(tops, values) + 1, 0)
-    spans = [(values[level == n].min(), top) for n, top in enumerate(tops, 1)]
+    level, spans = quantile_levels(values, some)
     return level, [none, *(" to ".join(dict.fromkeys(map(_number, span))) for span in spans)]
 
 
 @chart
-def _heatmap(study: Study) -> tuple[Figure, str]:
-    stayed = ~study.churned
-    # Logs of lone events, such as orders, show no time online.
-    timed = stayed.any() and (study.later["minutes"].to_numpy()[stayed] > 0).mean() > 0.75
-    measure = "minutes" if timed else "days"
-    across, columns = _levels(study.later[measure].to_numpy(), stayed, "Churned")
-    if study.logs.game.payments:
-        title, (up, rows) = "Payment", _levels(study.payment, study.payment > 0, "None")
+def _heatmap(cohort: Cohort) -> tuple[Figure, str]:
+    measure = cohort.activity_measure
+    across, columns = _levels(cohort.label_activity[measure].to_numpy(), ~cohort.churned, "Churned")
+    if cohort.logs.game.payments:
+        title, (up, rows) = "Payment", _levels(cohort.payment, cohort.payment > 0, "None")
         caption = (
             "Players by activity and payment in the label window. Nobody both churns and pays."
         )
     else:
-        days = study.traits["active days"]
+        days = cohort.features["active days"]
         title, (up, rows) = "Active days before the cutoff", _levels(days, days > 0, "None")
         caption = "Players by activity before and after the cutoff. Payment is unavailable."
     counts = np.zeros((len(rows), len(columns)), int)
@@ -60,7 +52,7 @@ def _heatmap(study: Study) -> tuple[Figure, str]:
         axes.text(column + 0.5, row + 0.5, f"{count:,}", ha="center", va="center", color=ink)
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns)
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
-    label = "Minutes online" if timed else "Active days"
+    label = "Minutes online" if measure == "minutes" else "Active days"
     axes.set(xlabel=f"{label} in the label window", ylabel=title)
     return figure, caption
 
@@ -79,8 +71,8 @@ def _bins(axes: Axes, values: np.ndarray) -> np.ndarray:
     if whole and high < 2**24:
         if axes.get_xscale() == "linear":
             axes.locator_params(axis="x", integer=True, nbins=6)
-        step = -(-(high - low + 1) // 24)
-        even = np.arange(low, high + step + 1, step)
+        width = -(-(high - low + 1) // 24)
+        even = np.arange(low, high + width + 1, width)
         return (
             even if axes.get_xscale() == "linear" else np.unique([*edges.round(), high + 1])
         ) - 0.5
@@ -88,30 +80,30 @@ def _bins(axes: Axes, values: np.ndarray) -> np.ndarray:
 
 
 @chart
-def _histograms(study: Study, traits: list[str]) -> tuple[Figure, str]:
-    columns = min(len(traits), 3 if len(traits) in (5, 6) else 4)
-    rows = -(-len(traits) // columns)
+def _histograms(cohort: Cohort, features: list[str]) -> tuple[Figure, str]:
+    columns = min(len(features), 3 if len(features) in (5, 6) else 4)
+    rows = -(-len(features) // columns)
     figure = Figure(figsize=(min(11, 3.5 * columns + 1), 2.5 * rows + 0.4))
-    for number, name in enumerate(traits):
-        axes, values = figure.add_subplot(rows, columns, number + 1), study.traits[name]
+    for number, name in enumerate(features):
+        axes, values = figure.add_subplot(rows, columns, number + 1), cohort.features[name]
         known = np.isfinite(values)
         edges = _bins(axes, values[known].astype(float))
-        for group, colour in zip(study.groups.values(), GROUP_COLOURS, strict=False):
+        for group, colour in zip(cohort.groups.values(), GROUP_COLOURS, strict=False):
             if len(some := values[group & known].astype(float)):
                 shares = np.histogram(some.clip(edges[0], edges[-1]), edges)[0] / len(some)
                 axes.stairs(shares, edges, color=colour, linewidth=1.5)
                 axes.stairs(shares, edges, color=colour, fill=True, alpha=0.12)
-        targets = {"churn": study.churned, "paying": study.payment > 0}
-        found = {target: study.separation(values, group) for target, group in targets.items()}
+        targets = {"churn": cohort.churned, "paying": cohort.payment > 0}
+        found = {target: cohort.auc(values, group) for target, group in targets.items()}
         told = ", ".join(f"{t} {value:.2f}" for t, value in found.items() if value is not None)
         axes.set(title=short(name), xlabel=told and f"AUC for {told}", xlim=(edges[0], edges[-1]))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     legend = [
         Patch(color=colour, label=f"{name} ({group.sum():,})")
-        for (name, group), colour in zip(study.groups.items(), GROUP_COLOURS, strict=False)
+        for (name, group), colour in zip(cohort.groups.items(), GROUP_COLOURS, strict=False)
     ]
     figure.legend(handles=legend, loc="outside upper center", ncols=3)
     return figure, (
         "The features that best tell the groups apart, before the cutoff, as shares of each group. "
-        "An AUC of 0.5 says nothing; under 0.5, low values go with the outcome."
+        "An AUC of 0.5 is chance; under 0.5, low values go with the outcome."
     )

@@ -4,67 +4,58 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msdmt.outputs.owner import Owner
-from msdmt.outputs.spreadsheet import write_csv
 from msdmt.patterns.sequences import ARROW
-from msdmt.profiles.findings import Findings
-from msdmt.profiles.folder import STARTER, deliver_profiles, profiles_claim
+from msdmt.profiles.designers.folder import TEMPLATE, deliver_profiles, profiles_claim
+from msdmt.profiles.designers.template import designers_path, template
+from msdmt.profiles.findings import ProfileFindings
 from msdmt.profiles.saved import FOLDER
-from msdmt.profiles.starter import starter
 from msdmt.report.page import Block, Link, Page, Section, Text
-from msdmt.report.profile.graphs import gexf_name, portraits, write_gexf
+from msdmt.report.profile.graphs import gexf_name, profile_sections, write_gexf
 from msdmt.report.profile.method import method
-from msdmt.report.profile.migration import migration_section, migration_table
+from msdmt.report.profile.migration import migration_section
 from msdmt.report.profile.outcomes import outcomes_section
 from msdmt.report.profile.overview import overview
 from msdmt.report.profile.play import play
 from msdmt.report.profile.words import headline, share_of
 
 
-def write_profiles(findings: Findings, out: str | Path) -> Path:
+def write_profiles(findings: ProfileFindings, out: str | Path) -> Path:
     """Write what `msdmt profile` writes, and return the report's path."""
-    claim = profiles_claim(Path(out), Owner.of(findings.logs.game), bool(findings.evidence))
+    claim = profiles_claim(Path(out), Owner.of(findings.logs.game), bool(findings.diagnostics))
     claim.check()
     with TemporaryDirectory() as scratch:
-        write_files(findings, draft := Path(scratch))
-        deliver_profiles(draft, claim, findings.choices, Page.load(draft).private)
+        designers = designers_path(claim.folder, findings.saved.ids).name
+        write_files(findings, draft := Path(scratch), designers)
+        deliver_profiles(draft, claim, findings.saved, findings.choices, Page.load(draft).private)
     return claim.folder / "report.html"
 
 
-def write_files(findings: Findings, folder: Path) -> None:
-    """The starter of the designers' file stays hidden, for `deliver_profiles` to put in place."""
-    write_csv(findings.patterns, folder / "patterns.csv")
-    write_csv(findings.players, folder / "profiles.csv")
-    if findings.migration:
-        write_csv(migration_table(findings.migration), folder / "migration.csv")
+def write_files(findings: ProfileFindings, folder: Path, designers: str) -> None:
+    """The template is a hidden file, which `deliver_profiles` copies to the name `designers`."""
+    findings.write_tables(folder)
     for number, profile in enumerate(findings.profiles, 1):
         write_gexf(profile, findings.choices.graphs.edge_share, folder / gexf_name(number))
-    if findings.evidence:
-        findings.saved.save(folder / FOLDER)
-    (folder / STARTER).write_bytes(_starter(findings).encode())
-    _page(findings).save(folder)
-
-
-def _page(findings: Findings) -> Page:
+    (folder / TEMPLATE).write_bytes(_template(findings).encode())
     game = findings.logs.game
     sections = [
         overview(findings),
-        *portraits(findings),
+        *profile_sections(findings),
         play(findings),
-        migration_section(findings.migration, applied=findings.evidence is None),
+        migration_section(findings.migration, applied=findings.diagnostics is None),
         outcomes_section(findings),
         method(findings),
-        _files(findings),
+        _files(findings, designers),
     ]
-    return Page.about([game], f"Player profiles of {game.name}", sections)
+    Page.about([game], f"Player profiles of {game.name}", sections).save(folder)
 
 
-def _files(findings: Findings) -> Section:
+def _files(findings: ProfileFindings, designers: str) -> Section:
     about = {"profiles.csv": "Each player's profile.", "patterns.csv": "Every frequent pattern."}
     if findings.migration:
         about["migration.csv"] = "The migration table."
-    if findings.evidence:
+    if findings.diagnostics:
         about[f"{FOLDER}/profiles.json"] = "Give its folder as --model to profile a later period."
-    about["designers.yaml"] = (
+    about[designers] = (
         "The designers' file: name and merge profiles, keep and drop patterns, choose the "
         "clustering, and ask about routes and paths. Then run the same command again."
     )
@@ -74,7 +65,7 @@ def _files(findings: Findings) -> Section:
     return Section(title="Files", blocks=blocks)
 
 
-def _starter(findings: Findings) -> str:
+def _template(findings: ProfileFindings) -> str:
     definition = findings.saved.definition
     about = {
         profile.name: f", {share_of(findings, profile)}. {headline(findings, profile)}"
@@ -84,4 +75,4 @@ def _starter(findings: Findings) -> str:
         "profiles": {c.id: c.name + about.get(c.name, "") for c in definition.clusters},
         "pattern_names": {ARROW.join(pattern): "" for pattern in definition.patterns},
     }
-    return starter(findings.choices, hints)
+    return template(findings.choices, hints)

@@ -1,7 +1,6 @@
 """Each profile's transition graph, drawn for the page and exported for Gephi."""
 
 from collections import Counter
-from collections.abc import Sequence
 from math import cos, pi, sin, sqrt
 from pathlib import Path
 
@@ -10,8 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
-from msdmt.profiles.findings import Findings, Profile
-from msdmt.profiles.transitions import heaviest, shared_moves
+from msdmt.profiles.analysis.summary import Profile, distinctive_moves, pooled_graph
+from msdmt.profiles.analysis.transitions import heaviest, shared_moves
+from msdmt.profiles.findings import ProfileFindings
 from msdmt.report.charts import BLUE, GREY, RED, chart, short
 from msdmt.report.numbers import percent
 from msdmt.report.page import Block, Bullets, Link, Section, Text
@@ -37,27 +37,17 @@ def write_gexf(profile: Profile, edge_share: float, path: Path) -> None:
     nx.write_gexf(graph, path)
 
 
-def portraits(findings: Findings) -> list[Section]:
-    everyone = _pooled(findings.profiles)
+def profile_sections(findings: ProfileFindings) -> list[Section]:
+    everyone = pooled_graph(findings.profiles)
     sections = []
     for number, profile in enumerate(findings.profiles, 1):
-        others = _pooled([other for other in findings.profiles if other is not profile])
-        picture = _drawing(profile.graph, everyone, others, findings.choices.graphs.edge_share)
+        marked = distinctive_moves(profile, findings.profiles)
+        picture = _drawing(profile.graph, everyone, marked, findings.choices.graphs.edge_share)
         link = Link(text="This graph as GEXF", file=gexf_name(number), about="for Gephi.")
         size, habits = description(findings, profile)
         blocks: list[Block] = [Text(text=size), Bullets(lines=habits), picture, link]
         sections.append(Section(title=profile.name, blocks=blocks))
     return sections
-
-
-def _pooled(profiles: Sequence[Profile]) -> nx.DiGraph:
-    """The commonest moves of all these players together."""
-    moves: Counter[tuple[str, str]] = Counter()
-    sessions = sum(profile.sessions for profile in profiles)
-    for profile in profiles:
-        for a, b, weight in profile.graph.edges(data="weight"):
-            moves[a, b] += weight * profile.sessions / sessions
-    return nx.DiGraph([(a, b, {"weight": weight}) for (a, b), weight in moves.items()])
 
 
 def _chain(graph: nx.DiGraph, nodes: list[str]) -> list[str]:
@@ -79,7 +69,7 @@ def _ring(room: dict[str, float]) -> dict[str, tuple[float, float]]:
 
 @chart
 def _drawing(
-    graph: nx.DiGraph, everyone: nx.DiGraph, others: nx.DiGraph, share: float
+    graph: nx.DiGraph, everyone: nx.DiGraph, marked: set[tuple[str, str]], share: float
 ) -> tuple[Figure, str]:
     weights = dict(graph.nodes(data="weight"))
     nodes = sorted(weights, key=lambda node: -weights[node])[:MOST_NODES]
@@ -101,8 +91,7 @@ def _drawing(
     axes.set_axis_off()
     for a, b in reversed(edges):
         weight = graph.edges[a, b]["weight"]
-        marked = len(others) and weight > 2 * others.get_edge_data(a, b, {"weight": 0})["weight"]
-        colour, width = RED if marked else GREY, 0.4 + 5 * (weight / top) ** 0.8
+        colour, width = RED if (a, b) in marked else GREY, 0.4 + 5 * (weight / top) ** 0.8
         style = "solid" if (a, b) in solid else "dashed"
         if a == b:
             size = (2 * radius[a] + width + 4) ** 2

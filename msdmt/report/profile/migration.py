@@ -7,29 +7,22 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from msdmt.profiles.migration import Migration
+from msdmt.profiles.analysis.migration import ABSENT, NEW, Migration
 from msdmt.profiles.sessions import REGULAR_SESSIONS
 from msdmt.report.charts import COLOURS, chart, short
 from msdmt.report.numbers import percent
 from msdmt.report.page import Block, Section, Table, Text
 from msdmt.report.profile.words import days
 
-NEW, ABSENT = "(not seen before)", "(not seen after)"
 MOST_MOVES = 8
 Moves = dict[tuple[str, str], int]
-
-
-def migration_table(migration: Migration) -> pl.DataFrame:
-    before, after = pl.col("before").cast(pl.String), pl.col("after").cast(pl.String)
-    return migration.moves.with_columns(before.fill_null(NEW), after.fill_null(ABSENT))
 
 
 def migration_section(migration: Migration | None, applied: bool) -> Section:
     if migration is None:
         return Section(title="Migration", blocks=[Text(text="Unavailable: the period is one day.")])
-    table = migration_table(migration)
+    table = migration.table
     players = {(a, b): n for a, b, n, _ in table.iter_rows()}
-    regulars = {(a, b): n for a, b, _, n in table.iter_rows() if n}
     sources = table["before"].unique(maintain_order=True).to_list()
     targets = [name or ABSENT for name in migration.moves["after"].unique().sort(nulls_last=True)]
     what = "the saved profiles' period and this one" if applied else "the two halves of the period"
@@ -52,24 +45,21 @@ def migration_section(migration: Migration | None, applied: bool) -> Section:
             main=applied,
         ),
     ]
-    if any(a != b for a, b in regulars):
-        blocks.append(_main_moves(regulars))
+    if len(net := migration.net_moves()):
+        blocks.append(_main_moves(net.head(MOST_MOVES)))
     return Section(title="Migration", blocks=blocks)
 
 
-def _main_moves(regulars: Moves) -> Table:
-    net = {(a, b): n - regulars.get((b, a), 0) for (a, b), n in regulars.items() if a != b}
-    rows = []
-    for a, b in sorted((move for move in net if net[move] >= 0), key=lambda move: -net[move]):
-        there, back = regulars[a, b], regulars.get((b, a), 0)
-        origin = sum(n for (source, _), n in regulars.items() if source == a)
-        rows.append([a, b, f"{there:,}", percent(there / origin), f"{back:,}", f"{net[a, b]:+,}"])
+def _main_moves(moves: pl.DataFrame) -> Table:
     return Table(
         title=f"The main moves, among players with {REGULAR_SESSIONS} or more sessions in both",
         columns=["From", "To", "Players", "Share of the first", "The other way", "Net"],
-        rows=rows[:MOST_MOVES],
+        rows=[
+            [a, b, f"{there:,}", percent(share), f"{back:,}", f"{net:+,}"]
+            for a, b, there, share, back, net in moves.iter_rows()
+        ],
         labels=2,
-        note="Players near a border, or with few sessions, cross it by luck in both directions. "
+        note="Players near a border, or with few sessions, cross it by chance in both directions. "
         "The net figure is the better sign of real movement.",
     )
 

@@ -3,16 +3,14 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from msdmt.profiles.findings import Findings
+from msdmt.profiles.findings import ProfileFindings
 from msdmt.profiles.saved import UNASSIGNED
 from msdmt.report.charts import chart, short
 from msdmt.report.page import Block, Section, Table, Text
 from msdmt.report.profile.words import days, headline, label, share_of
 
-NARROW = 1.25
 
-
-def overview(findings: Findings) -> Section:
+def overview(findings: ProfileFindings) -> Section:
     profiles = findings.profiles
     table = Table(
         title="Profiles",
@@ -48,15 +46,15 @@ def overview(findings: Findings) -> Section:
     return Section(title="Overview", blocks=blocks)
 
 
-def _verdict(findings: Findings) -> Text:
+def _verdict(findings: ProfileFindings) -> Text:
     sessions, definition = findings.sessions, findings.saved.definition
     played = (
         f"{len(sessions.players):,} players played {len(sessions.sequences.lengths):,} sessions "
         f"({days(sessions.first, sessions.until)})."
     )
     count = sum(profile.name != UNASSIGNED for profile in findings.profiles)
-    found = f"They fall into {count} profile{'s' * (count != 1)}"
-    if findings.evidence is None:
+    found = f"They fall into {count} {'profile' if count == 1 else 'profiles'}"
+    if findings.diagnostics is None:
         found += f", saved from {definition.game} ({days(definition.first, definition.until)})"
     reasons = "; ".join(definition.weaknesses)
     if len(definition.clusters) == 1:
@@ -67,14 +65,14 @@ def _verdict(findings: Findings) -> Text:
             "divide the players, not as distinct play styles."
         )
         return Text(text=text, tone="warning")
-    checks = findings.evidence.checks if findings.evidence else []
-    narrow = [check.name for check in checks if check.value and check.value < NARROW * check.least]
+    checks = findings.diagnostics.checks if findings.diagnostics else []
+    narrow = [check.name for check in checks if check.narrow]
     how = f"pass the checks, but narrowly on {' and '.join(narrow)}" if narrow else "are clear"
     return Text(text=f"{played} {found}, and the clusters {how}.", tone="verdict")
 
 
 @chart
-def _loadings(findings: Findings) -> tuple[Figure, str]:
+def _loadings(findings: ProfileFindings) -> tuple[Figure, str]:
     profiles, patterns = findings.profiles, findings.saved.definition.patterns
     rates = np.array([profile.loadings for profile in profiles]).T
     shade = rates / np.maximum(rates.max(axis=1, keepdims=True), 1e-12)

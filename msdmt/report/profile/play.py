@@ -1,19 +1,16 @@
 """Core loops, the routes into an activity, and ideal paths against real play."""
 
-from itertools import pairwise
-
-import numpy as np
-
-from msdmt.patterns.sequences import ARROW, Pattern
-from msdmt.profiles.findings import Findings
-from msdmt.profiles.paths import Funnel, Routes
+from msdmt.patterns.sequences import ARROW
+from msdmt.profiles.analysis.paths import Funnel, Routes
+from msdmt.profiles.analysis.summary import is_core_loop, main_loops
+from msdmt.profiles.findings import ProfileFindings
 from msdmt.report.numbers import MISSING, percent
 from msdmt.report.page import Block, Section, Table, Text
 
 MOST_LOOPS = 10
 
 
-def play(findings: Findings) -> Section:
+def play(findings: ProfileFindings) -> Section:
     blocks: list[Block] = [_loops(findings)]
     blocks += [_routes(findings, routes) for routes in findings.routes]
     if not findings.choices.routes_into:
@@ -27,26 +24,17 @@ def play(findings: Findings) -> Section:
     return Section(title="Loops and paths", blocks=blocks)
 
 
-def _loops(findings: Findings) -> Block:
+def _loops(findings: ProfileFindings) -> Block:
     profiles, share = findings.profiles, findings.choices.graphs.edge_share
     if not findings.loops:
         return Text(text=f"No loop is made of moves that {percent(share)} of a profile share.")
-
-    def is_core(lap: Pattern) -> bool:
-        moves = (p.graph.get_edge_data(*move) for p in profiles for move in pairwise(lap))
-        return all(move and move["players"] >= share for move in moves)
-
-    sessions = np.array([profile.sessions for profile in profiles])
-    by_total = sorted(findings.loops, key=lambda lap: -findings.loops[lap] @ sessions)
-    own = [
-        max(findings.loops, key=lambda lap: findings.loops[lap][i]) for i in range(len(profiles))
-    ]
-    shown = [lap for rank, lap in enumerate(by_total) if rank < MOST_LOOPS or lap in own]
+    shown = main_loops(findings.loops, profiles, MOST_LOOPS)
+    kinds = {lap: "core" if is_core_loop(lap, profiles, share) else "" for lap in shown}
     return Table(
         title="Loops, in laps per session",
         columns=["Loop", "Kind", *(profile.name for profile in profiles)],
         rows=[
-            [ARROW.join(lap), "core" * is_core(lap), *(f"{n:.2f}" for n in findings.loops[lap])]
+            [ARROW.join(lap), kinds[lap], *(f"{n:.2f}" for n in findings.loops[lap])]
             for lap in shown
         ],
         labels=2,
@@ -56,7 +44,7 @@ def _loops(findings: Findings) -> Block:
     )
 
 
-def _routes(findings: Findings, routes: Routes) -> Table:
+def _routes(findings: ProfileFindings, routes: Routes) -> Table:
     reached = zip(findings.profiles, routes.reached, strict=True)
     return Table(
         title=f"Routes into {routes.target}",
@@ -95,7 +83,7 @@ def _funnel(funnel: Funnel) -> Table:
     )
 
 
-def _funnel_by_profile(findings: Findings, funnel: Funnel) -> Table:
+def _funnel_by_profile(findings: ProfileFindings, funnel: Funnel) -> Table:
     rows = []
     for profile, direct, loose in zip(
         findings.profiles, funnel.direct, funnel.eventual, strict=True

@@ -24,14 +24,14 @@ FEWEST_PLAYERS = 20
 def find_precursors(sequences: Sequences, outcomes: pl.Series) -> pl.DataFrame:
     """pattern, players (who show it), share (of them with the outcome), ratio, low, high.
 
-    Surest first. The intervals hold for all the rows at once. `outcomes` has a flag for each
-    player, or null to leave them out.
+    Most significant first. The intervals hold for all the rows at once. `outcomes` has a flag
+    for each player, or null to leave them out.
     """
     sequences = sequences.take(outcomes.is_not_null().to_numpy())
     outcome = outcomes.drop_nulls().to_numpy()
     patterns = commonest(sequences, np.ones(len(outcome), bool), CANDIDATES, max_length=3)
-    band = _bands(sequences.held, SESSION_BANDS) * LENGTH_BANDS
-    band += _bands(sequences.sizes / sequences.held, LENGTH_BANDS)
+    band = _bands(sequences.n_sequences, SESSION_BANDS) * LENGTH_BANDS
+    band += _bands(sequences.sizes / sequences.n_sequences, LENGTH_BANDS)
     cell = 2 * band + outcome
     totals = sum(counts.sum(axis=0) for _, counts in count_in_parts(sequences, patterns))
     usual = totals / max(len(sequences.steps), 1)
@@ -61,12 +61,33 @@ def find_precursors(sequences: Sequences, outcomes: pl.Series) -> pl.DataFrame:
     return _with_intervals(table)
 
 
+def significant(tested: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `find_precursors` whose interval excludes a risk ratio of 1."""
+    return tested.filter((pl.col("low") > 1) | (pl.col("high") < 1))
+
+
+def strongest(tested: pl.DataFrame, most: int) -> pl.DataFrame:
+    """Up to `most` significant patterns that raise the risk, then as many that lower it.
+
+    One that contains an earlier one, or is part of it, is skipped. If none is significant, the
+    three that come nearest are considered.
+    """
+    rows = found if len(found := significant(tested)) else tested.head(3)
+    raising: dict[int, str] = {}
+    lowering: dict[int, str] = {}
+    for row, (pattern, ratio) in enumerate(rows.select("pattern", "ratio").iter_rows()):
+        kept, whole = raising if ratio > 1 else lowering, f"{ARROW}{pattern}{ARROW}"
+        if len(kept) < most and not any(whole in old or old in whole for old in kept.values()):
+            kept[row] = whole
+    return rows[[*raising, *lowering]]
+
+
 def _bands(values: np.ndarray, bands: int) -> np.ndarray:
     return stats.rankdata(values, "min").astype(int) * bands // (len(values) + 1)
 
 
 def _with_intervals(table: pl.DataFrame) -> pl.DataFrame:
-    """An arm with no outcome at all gets half of one, which keeps its ratio finite."""
+    """Bonferroni intervals. A group with no outcome gets a continuity correction of 0.5."""
     empty = 0.5 * (pl.min_horizontal("over", "under") == 0)
     over, under = pl.col("over") + empty, pl.col("under") + empty
     z = float(stats.norm.isf(0.025 / max(len(table), 1)))

@@ -9,6 +9,8 @@ from msdmt.profiles.assignment import assign, with_profiles
 from msdmt.profiles.saved import Definition
 from msdmt.profiles.sessions import REGULAR_SESSIONS, Sessions
 
+NEW, ABSENT = "(not seen before)", "(not seen after)"
+
 
 @dataclass(frozen=True)
 class Migration:
@@ -17,6 +19,26 @@ class Migration:
     later: tuple[date, date]
     moves: pl.DataFrame
     """before, after (profiles; null if the player was away), players, regulars (in both)."""
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """`moves` as text, with a name for being away."""
+        before, after = pl.col("before").cast(pl.String), pl.col("after").cast(pl.String)
+        return self.moves.with_columns(before.fill_null(NEW), after.fill_null(ABSENT))
+
+    def net_moves(self) -> pl.DataFrame:
+        """before, after, regulars, share (of `before`), back, net: largest net move first."""
+        moves = self.table.filter(pl.col("regulars") > 0).drop("players")
+        back = moves.select(before="after", after="before", back="regulars")
+        regulars = pl.col("regulars").cast(pl.Int64)
+        return (
+            moves.with_columns(share=regulars / regulars.sum().over("before"))
+            .join(back, ["before", "after"], "left", maintain_order="left")
+            .fill_null(0)
+            .with_columns(net=regulars - pl.col("back"))
+            .filter(pl.col("before") != pl.col("after"), pl.col("net") >= 0)
+            .sort("net", descending=True, maintain_order=True)
+        )
 
 
 def moves_between(

@@ -12,7 +12,7 @@ Method = Literal["ward", "kmeans", "hdbscan"]
 
 
 def _named(names: Any) -> Any:
-    """A name left blank is no name."""
+    """Leave out the names that are blank."""
     if not isinstance(names, Mapping):
         return names
     texts = {key: _text(name) for key, name in names.items() if name is not None}
@@ -20,7 +20,7 @@ def _named(names: Any) -> Any:
 
 
 def _text(value: Any) -> str:
-    """A list is a path."""
+    """A list of steps is joined into a path."""
     return " > ".join(map(str, value)) if isinstance(value, list) else str(value).strip()
 
 
@@ -30,7 +30,7 @@ Texts = Annotated[
 ]
 
 
-class Part(Settings):
+class _Section(Settings):
     @model_validator(mode="before")
     @classmethod
     def _blank_is_default(cls, values: Any) -> Any:
@@ -39,7 +39,7 @@ class Part(Settings):
         return {key: value for key, value in values.items() if value is not None}
 
 
-class Selection(Part):
+class Selection(_Section):
     keep: Texts = Field(default_factory=list)
     """Patterns to use whatever their rank, written like `shop > buy`."""
     drop: Texts = Field(default_factory=list)
@@ -52,21 +52,21 @@ class Selection(Part):
     """Of two patterns whose rates correlate more than this, the longer one stays."""
 
 
-class Clustering(Part):
+class Clustering(_Section):
     method: Method = "ward"
     """ward, kmeans or hdbscan."""
     k: int | None = Field(default=None, ge=2, le=20)
     """How many clusters, for ward and kmeans. Blank: chosen from 2 to 8."""
 
 
-class Graphs(Part):
+class Graphs(_Section):
     edge_share: float = Field(default=0.5, ge=0, le=1)
     """A move is drawn if this share of a profile's players make it."""
     modifiers: Texts = Field(default_factory=list)
     """Modifiers that split an activity into several nodes."""
 
 
-class Choices(Part):
+class Choices(_Section):
     format_version: Literal[1] = 1
     profiles: Names = Field(default_factory=dict)
     """Write a name after each id. Clusters with the same name merge into one profile."""

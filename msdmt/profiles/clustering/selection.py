@@ -1,4 +1,4 @@
-"""From every frequent pattern to a few that tell players apart and do not repeat each other."""
+"""Feature selection: the frequent patterns of highest entropy, less the correlated ones."""
 
 from functools import partial
 
@@ -9,8 +9,8 @@ from msdmt.errors import InputError
 from msdmt.patterns.counting import count_patterns
 from msdmt.patterns.sequences import ARROW, Pattern, Sequences
 from msdmt.profiles.catalogue import Catalogue
-from msdmt.profiles.choices import Selection
-from msdmt.profiles.scaling import compress
+from msdmt.profiles.clustering.scaling import compress
+from msdmt.profiles.designers.choices import Selection
 from msdmt.profiles.sessions import split
 
 
@@ -19,11 +19,11 @@ class Candidate(BaseModel):
     selected: bool
     why: str
     twin: Pattern = ()
-    """The pattern that it repeats, which ends the sentence `why`."""
+    """The selected pattern that it correlates with; `why` is followed by this."""
 
 
 def select(catalogue: Catalogue, sample: Sequences, choice: Selection) -> list[Candidate]:
-    """The top patterns by entropy and the designers' own, each with its fate."""
+    """The top patterns by entropy and the designers' own, each marked as selected or not."""
     sessions, gap = catalogue.sessions, catalogue.period.mining.gap
     keep = [sessions.pattern(text) for text in choice.keep]
     drop = {sessions.pattern(text) for text in choice.drop}
@@ -37,7 +37,7 @@ def select(catalogue: Catalogue, sample: Sequences, choice: Selection) -> list[C
     ranked = map(split, catalogue.patterns["pattern"].head(choice.top))
     patterns = list(dict.fromkeys([*ranked, *keep]))
     # Compressed, or a few extreme players would make everything correlate.
-    rates = compress(count_patterns(sample, patterns, gap) / sample.held[:, None])
+    rates = compress(count_patterns(sample, patterns, gap) / sample.n_sequences[:, None])
     rates -= rates.mean(axis=0)
     spread = np.linalg.norm(rates, axis=0)
     varies = spread > 1e-9
@@ -48,21 +48,23 @@ def select(catalogue: Catalogue, sample: Sequences, choice: Selection) -> list[C
         opens = patterns[i][0] in opening
         return patterns[i] not in keep, opens - len(patterns[i]), opens
 
-    fates: dict[int, Candidate] = {}
-    standing: list[int] = []
+    candidates: dict[int, Candidate] = {}
+    selected: list[int] = []
     for i in sorted(range(len(patterns)), key=precedence):
-        fate = partial(Candidate, pattern=patterns[i], selected=False)
-        twin = max(standing, key=np.abs(correlation[i]).__getitem__, default=None)
+        candidate = partial(Candidate, pattern=patterns[i], selected=False)
+        twin = max(selected, key=np.abs(correlation[i]).__getitem__, default=None)
         if patterns[i] in keep:
-            fates[i] = fate(selected=True, why="kept by the designers")
+            candidates[i] = candidate(selected=True, why="kept by the designers")
         elif not varies[i]:
-            fates[i] = fate(why="the same for every player")
+            candidates[i] = candidate(why="the same for every player")
         elif twin is not None and abs(correlation[i, twin]) > choice.max_correlation:
-            fates[i] = fate(why=f"correlates {correlation[i, twin]:.2f} with", twin=patterns[twin])
+            candidates[i] = candidate(
+                why=f"correlates {correlation[i, twin]:.2f} with", twin=patterns[twin]
+            )
         else:
-            fates[i] = fate(selected=True, why="selected")
-        if fates[i].selected:
-            standing.append(i)
+            candidates[i] = candidate(selected=True, why="selected")
+        if candidates[i].selected:
+            selected.append(i)
         if patterns[i] in drop:
-            fates[i] = fate(why="dropped by the designers")
-    return [fates[i] for i in range(len(patterns))]
+            candidates[i] = candidate(why="dropped by the designers")
+    return [candidates[i] for i in range(len(patterns))]

@@ -74,7 +74,7 @@ def routes_into(sessions: Sessions, profiles: np.ndarray, target: str) -> Routes
     )
 
 
-def follow(sessions: Sessions, profiles: np.ndarray, name: str, path: str) -> Funnel:
+def funnel_of(sessions: Sessions, profiles: np.ndarray, name: str, path: str) -> Funnel:
     steps = split(path)
     masks = [sessions.matching(step) for step in steps]
     names = [*sessions.sequences.names, END]

@@ -1,4 +1,4 @@
-"""Churn and payment after a cutoff, set against how players behaved before it."""
+"""Churn and payment after a cutoff, by the profile that players had before it."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -12,8 +12,8 @@ from msdmt.data.cutoffs import labelled_cutoff, usable_cutoffs
 from msdmt.data.labels import labels_at
 from msdmt.data.logs import Logs
 from msdmt.errors import InputError
+from msdmt.profiles.analysis.precursors import find_precursors
 from msdmt.profiles.assignment import assign, with_profiles
-from msdmt.profiles.precursors import find_precursors
 from msdmt.profiles.saved import Definition
 from msdmt.profiles.sessions import Sessions
 
@@ -23,7 +23,7 @@ Estimate = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
-class Fate:
+class ProfileOutcome:
     profile: str
     players: int
     churn: Estimate
@@ -35,7 +35,7 @@ class Fate:
 @dataclass(frozen=True)
 class Outcomes:
     cutoff: date
-    fates: list[Fate]
+    by_profile: list[ProfileOutcome]
     unprofiled: int
     """Players of the cohort with no session in the period before the cutoff."""
     leaving: pl.DataFrame
@@ -45,7 +45,7 @@ class Outcomes:
 
 
 def choose_cutoff(logs: Logs, first: date, until: date, asked: date | None) -> date | None:
-    """One with some of the period before it, and no days between the two."""
+    """The cutoff asked for, or else the latest usable one within the period or at its end."""
     if not asked:
         return max((day for day in usable_cutoffs(logs) if first < day <= until), default=None)
     if not first < asked <= until:
@@ -66,7 +66,7 @@ def outcomes_at(logs: Logs, sessions: Sessions, definition: Definition, cutoff: 
     known = recent.players.to_frame().join(labels, "player", "left", maintain_order="left")
     return Outcomes(
         cutoff,
-        [_fate(str(profile), group, pays) for (profile,), group in groups],
+        [_outcome(str(profile), group, pays) for (profile,), group in groups],
         len(labels) - len(members),
         find_precursors(recent.sequences, known["churned"]),
         find_precursors(recent.sequences, known["payment"] > 0) if pays else None,
@@ -74,9 +74,9 @@ def outcomes_at(logs: Logs, sessions: Sessions, definition: Definition, cutoff: 
     )
 
 
-def _fate(profile: str, group: pl.DataFrame, pays: bool) -> Fate:
+def _outcome(profile: str, group: pl.DataFrame, pays: bool) -> ProfileOutcome:
     paid = group["payment"].filter(group["payment"] > 0).to_numpy()
-    return Fate(
+    return ProfileOutcome(
         profile,
         len(group),
         _share(int(group["churned"].sum()), len(group)),

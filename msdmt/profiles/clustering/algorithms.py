@@ -1,4 +1,4 @@
-"""Ward, k-means and HDBSCAN, each reduced to centres that any player can be measured against."""
+"""Ward, k-means and HDBSCAN, each reduced to centres so that new players can be assigned."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from msdmt.profiles.choices import Clustering, Method
+from msdmt.profiles.designers.choices import Clustering, Method
 
 KS = range(2, 9)
 RESAMPLES = 5
@@ -23,8 +23,8 @@ HDBSCAN_SHARE = 0.1
 ELBOW = 0.035
 
 
-class Trial(BaseModel):
-    """How one method with one number of clusters did."""
+class Solution(BaseModel):
+    """The scores of one method with one number of clusters."""
 
     method: Method
     k: int
@@ -66,14 +66,14 @@ def nearest(points: np.ndarray, centres: np.ndarray, reach: np.ndarray) -> np.nd
     return distances.argmin(axis=1) - 1
 
 
-def try_all(points: np.ndarray, asked: int | None) -> list[tuple[Trial, Partition]]:
+def compare_algorithms(points: np.ndarray, asked: int | None) -> list[tuple[Solution, Partition]]:
     """Every method and k that splits the points in two or more."""
     ks = sorted({*KS, asked or KS[0]})
     rng = np.random.default_rng(0)
     halves = [points[rng.permutation(len(points))[::2]] for _ in range(RESAMPLES)]
     few = rng.permutation(len(points))[:SILHOUETTE_PLAYERS]
     distances = cdist(points[few], points[few])
-    results: list[tuple[Trial, Partition]] = []
+    results: list[tuple[Solution, Partition]] = []
     for method, cluster in _METHODS.items():
         resampled = [[Partition.of(half, found) for found in cluster(half, ks)] for half in halves]
         for found, *others in zip(cluster(points, ks), *resampled, strict=True):
@@ -82,7 +82,7 @@ def try_all(points: np.ndarray, asked: int | None) -> list[tuple[Trial, Partitio
             if len(np.unique(labels[few])) < 2 or len(partition.centres) < 2:
                 continue
             again = [other.label(points) for other in others]
-            trial = Trial(
+            solution = Solution(
                 method=method,
                 k=len(partition.centres),
                 unexplained=unexplained(points, labels),
@@ -91,22 +91,26 @@ def try_all(points: np.ndarray, asked: int | None) -> list[tuple[Trial, Partitio
                 largest=np.bincount(labels[labels >= 0]).max() / len(labels),
                 unassigned=float(np.mean(labels < 0)),
             )
-            if all((method, trial.k) != (known.method, known.k) for known, _ in results):
-                results.append((trial, partition))
+            if all((method, solution.k) != (known.method, known.k) for known, _ in results):
+                results.append((solution, partition))
     return results
 
 
-def choose(trials: Sequence[Trial], choice: Clustering) -> Trial | None:
+def choose(solutions: Sequence[Solution], choice: Clustering) -> Solution | None:
     """The k asked for, or else the elbow: stop before a cluster that explains little more."""
-    own = [trial for trial in trials if trial.method == choice.method]
-    if not own:
-        return None
-    if asked := choice.k:
-        return min(own, key=lambda trial: abs(trial.k - asked))
-    for trial, following in pairwise(own):
-        if trial.unexplained - following.unexplained < ELBOW:
-            return trial
+    own = [solution for solution in solutions if solution.method == choice.method]
+    if choice.k or not own:
+        return closest(solutions, choice.method, choice.k or 0)
+    for solution, following in pairwise(own):
+        if solution.unexplained - following.unexplained < ELBOW:
+            return solution
     return own[-1]
+
+
+def closest(solutions: Sequence[Solution], method: Method, k: int) -> Solution | None:
+    """The method's solution whose number of clusters is nearest to `k`."""
+    own = [solution for solution in solutions if solution.method == method]
+    return min(own, key=lambda solution: abs(solution.k - k), default=None)
 
 
 def unexplained(points: np.ndarray, labels: np.ndarray) -> float:
@@ -125,7 +129,7 @@ def _kmeans(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
 
 
 def _hdbscan(points: np.ndarray, ks: list[int]) -> list[np.ndarray]:
-    """On evenly spaced points, since its time grows with their square. The rest pass as noise."""
+    """Run on a subsample, since its time is quadratic. Other points are labelled noise."""
     stride, found = ceil(len(points) / HDBSCAN_PLAYERS), np.full(len(points), -1)
     size = max(2, ceil(HDBSCAN_SHARE * len(points[::stride])))
     found[::stride] = HDBSCAN(size, copy=True).fit_predict(points[::stride])

@@ -1,4 +1,4 @@
-"""Each profile's graph of moves from one activity to the next, and the loops in them."""
+"""Each profile's transition graph, of moves from one activity to the next, and its loops."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -33,7 +33,7 @@ def transition_graphs(activities: Sequences, profiles: np.ndarray) -> list[nx.Di
             .agg(times=pl.len().cast(pl.Int64), players=pl.col("owner").n_unique())
         )
     tally = pl.concat(tallies).group_by("profile", "source", "target").sum()
-    sessions, players = np.bincount(profiles, activities.held), np.bincount(profiles)
+    sessions, players = np.bincount(profiles, activities.n_sequences), np.bincount(profiles)
     graphs = [nx.DiGraph() for _ in players]
     names = activities.names
     nodes = tally.group_by("profile", "source").agg(pl.col("times").sum())
@@ -73,7 +73,7 @@ def loop_rates(
     counts = np.zeros((len(graphs), len(laps)))
     for rows, part in count_in_parts(activities, laps):
         counts += np.eye(len(graphs))[profiles[rows]].T @ part
-    rates = dict(zip(laps, counts.T / np.bincount(profiles, activities.held), strict=True))
+    rates = dict(zip(laps, counts.T / np.bincount(profiles, activities.n_sequences), strict=True))
     # Going round twice passes every starting point, so take the best one and not their sum.
     best = [max(_laps(loop), key=lambda lap: rates[lap].sum()) for loop in loops]
     return {lap: rates[lap] for lap in best if rates[lap].any()}

@@ -1,0 +1,1 @@
+"""What the profiles do: typical patterns, transitions, paths, migration, churn and spend."""

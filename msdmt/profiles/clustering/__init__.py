@@ -1,0 +1,1 @@
+"""Clustering players: feature selection, scaling, the algorithms and cluster validity."""
