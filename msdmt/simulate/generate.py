@@ -133,7 +133,7 @@ def simulation_claim(world: World, folder: Path) -> Claim:
 
 
 def deliver_simulation(source: Path, claim: Claim) -> Path:
-    """The old game.yaml goes first and the new one comes last, so it never describes mixed files."""
+    """The old game.yaml is removed first and the new one written last, so files never mix."""
     with claim.delivery() as delivery:
         delivery.put(files_in(source, last="game.yaml"), clear=claim.writes)
     return claim.folder / "game.yaml"

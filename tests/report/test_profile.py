@@ -63,8 +63,8 @@ def test_the_designers_loop(tmp_path):
     ]
     assert "are not among the present ones" in changed.warnings[0]
     assert load_choices(tmp_path / "designers-2.yaml").clustering.k == 2
-    assert 'href="designers.yaml"' in html
-    assert 'href="designers-2.yaml"' in (tmp_path / "report.html").read_text()
+    assert 'designers.yaml">' in html
+    assert 'designers-2.yaml">' in (tmp_path / "report.html").read_text()
     (kept,) = tmp_path.glob("saved-profiles-*")
     assert SavedProfiles.load(kept).definition == merged.saved.definition
 
