@@ -36,10 +36,6 @@ class Sequences:
         """For each step, the position of the last step of its sequence."""
         return np.repeat(np.cumsum(self.lengths, dtype=np.int32) - 1, self.lengths)
 
-    def apart(self) -> "Sequences":
-        """The same sequences, each as if it had a player of its own."""
-        return Sequences(self.names, self.steps, self.lengths, np.ones_like(self.lengths))
-
     def renamed(self, names: list[str]) -> "Sequences":
         """With a new name for each old one. Steps that get the same name become alike."""
         merged, codes = np.unique(np.array(names, object), return_inverse=True)

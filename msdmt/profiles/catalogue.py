@@ -58,9 +58,7 @@ def mine_period(logs: Logs, period: PeriodSettings) -> Catalogue:
 
 def entropies(sessions: Sessions, patterns: list[Pattern], gap: int) -> np.ndarray:
     """In bits, of regular players' binned rates."""
-    regulars = sessions.sequences.take(
-        sessions.sequences.n_sequences >= sessions.regular_sessions()
-    )
+    regulars = sessions.sequences.take(sessions.regulars())
     bins = len(BIN_EDGES) + 1
     players = np.zeros((len(patterns), bins), np.int64)
     for rows, counts in count_in_parts(regulars, patterns, gap):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date
-from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from msdmt.data.logs import Logs
+from msdmt.notebook import ShownAsTable
 from msdmt.outputs.owner import Owner
 from msdmt.outputs.spreadsheet import write_csv
 from msdmt.patterns.sequences import ARROW, Pattern
 from msdmt.profiles.analysis.migration import Migration, moves_between, within_period
 from msdmt.profiles.analysis.outcomes import Outcomes, choose_cutoff, outcomes_at
 from msdmt.profiles.analysis.paths import Funnel, Routes, example_target, funnel_of, routes_into
-from msdmt.profiles.analysis.summary import Profile, differences, summarise_profiles
+from msdmt.profiles.analysis.summary import Profile, profile_table, summarise_profiles
 from msdmt.profiles.analysis.transitions import loop_rates, shared_moves, transition_graphs
 from msdmt.profiles.assignment import assign, require_compatible, with_profiles
 from msdmt.profiles.catalogue import Catalogue
@@ -27,18 +27,9 @@ from msdmt.profiles.saved import FOLDER, SavedProfiles
 from msdmt.profiles.sessions import Sessions
 from msdmt.profiles.settings import PeriodSettings
 
-_COLUMNS = [
-    "profile",
-    "players",
-    "share",
-    "sessions_per_player",
-    "steps_per_session",
-    "top_pattern",
-]
 
-
-@dataclass(frozen=True)
-class ProfileFindings:
+@dataclass(frozen=True, repr=False)
+class ProfileFindings(ShownAsTable):
     """The profiles of a period, and the players in each. `table` has a row per profile."""
 
     logs: Logs
@@ -68,14 +59,7 @@ class ProfileFindings:
 
         `top_pattern` is what the profile does most beyond the other players, if anything.
         """
-        definition, rows = self.saved.definition, []
-        for each in self.profiles:
-            more, _ = differences(each, self.profiles, definition.patterns)
-            top = ARROW.join(more[0][0]) if more else None
-            sizes = each.players, each.players / len(self.players)
-            means = each.sessions / each.players, each.steps / each.sessions
-            rows.append((each.name, *sizes, *means, top and definition.pattern_names.get(top, top)))
-        return pl.DataFrame(rows, _COLUMNS, orient="row")
+        return profile_table(self.profiles, self.saved.definition)
 
     def save(self, folder: str | Path) -> None:
         """Write the CSV files and saved profiles of `msdmt profile`; `model=folder` applies them.
@@ -97,16 +81,10 @@ class ProfileFindings:
         if self.diagnostics:
             self.saved.save(folder / FOLDER)
 
-    def __repr__(self) -> str:
-        game = self.logs.game
-        name = f"{game.name} (simulated data)" if game.simulated else game.name
-        return f"<Profiles of {name}: {len(self.profiles)} for {len(self.players):,} players>"
-
-    def _repr_html_(self) -> str:
-        weak = [f"Weak clusters: {reason}." for reason in self.saved.definition.weaknesses]
-        lines = [repr(self)[1:-1], *weak, *self.warnings]
-        with pl.Config(tbl_rows=-1, fmt_str_lengths=200, float_precision=2):
-            return "".join(f"<p>{escape(line)}</p>" for line in lines) + self.table._repr_html_()
+    def _shown(self) -> tuple[str, pl.DataFrame, bool]:
+        weak = ", with weak clusters" if self.saved.definition.weaknesses else ""
+        title = ". ".join([f"Player profiles of {self.logs.game.name}{weak}", *self.warnings])
+        return title, self.table, self.logs.game.simulated
 
 
 def describe(

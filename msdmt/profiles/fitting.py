@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from msdmt.patterns.counting import count_patterns
 from msdmt.profiles.assignment import assign
 from msdmt.profiles.catalogue import Catalogue
 from msdmt.profiles.clustering.algorithms import Partition, Solution, choose, compare_algorithms
@@ -57,9 +56,7 @@ def fit_profiles(
     sample, players = sessions.sequences.take(sampled), sessions.players.filter(sampled)
     candidates = select(catalogue, sample, selection)
     patterns = [candidate.pattern for candidate in candidates if candidate.selected]
-    counts = SessionCounts(
-        count_patterns(sample.apart(), patterns, gap), sample.lengths, sample.n_sequences
-    )
+    counts = SessionCounts.of(sample, patterns, gap)
     axes = fit_axes(counts)
     points = project(counts.rates(), axes)
 
@@ -97,7 +94,7 @@ def fit_profiles(
 
 def _sample(sessions: Sessions) -> np.ndarray:
     """A mask of regular players. Those with few sessions would only add noise."""
-    regulars = np.flatnonzero(sessions.sequences.n_sequences >= sessions.regular_sessions())
+    regulars = np.flatnonzero(sessions.regulars())
     sampled = np.zeros(len(sessions.players), bool)
     sampled[np.random.default_rng(0).permutation(regulars)[:SAMPLE_PLAYERS]] = True
     return sampled

@@ -39,6 +39,10 @@ class Sessions:
             min(REGULAR_SESSIONS, np.quantile(self.sequences.n_sequences, 2 / 3, method="lower"))
         )
 
+    def regulars(self) -> np.ndarray:
+        """A mask of the players who have `regular_sessions` or more."""
+        return self.sequences.n_sequences >= self.regular_sessions()
+
     def between(self, first: date, until: date) -> Self:
         """Only these days, cutting sessions that run across either end."""
         session, day, steps = self.spans.T

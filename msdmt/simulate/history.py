@@ -79,10 +79,8 @@ def simulate_history(world: World, players: int, rng: Generator) -> History:
     best: tuple[int, History] | None = None
     for _ in range(ATTEMPTS):
         history = _run(world, accounts, circles, rng)
-        everyone = history.played.active(0, world.days)
-        counted = (
-            everyone if world.counted == "everyone" else history.played.cohort(latest_cutoff(world))
-        )
+        played, everyone = history.played, world.counted == "everyone"
+        counted = played.active(0, world.days) if everyone else played.cohort(latest_cutoff(world))
         miss = abs(len(counted) - players)
         if best is None or miss < best[0]:
             best = miss, history
@@ -122,6 +120,5 @@ def _run(world: World, accounts: int, circles: int, rng: Generator) -> History:
         if state.day in world.cutoffs:
             cutoff_states[state.day] = state
     played = PlayDays(**{name: np.concatenate([today[name] for today in days]) for name in days[0]})
-    return History(
-        state.traits, played.take(np.argsort(played.player, kind="stable")), cutoff_states
-    )
+    by_player = played.take(np.argsort(played.player, kind="stable"))
+    return History(state.traits, by_player, cutoff_states)

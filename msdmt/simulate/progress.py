@@ -56,9 +56,8 @@ def make_progress(world: World, history: History, rng: Generator) -> PlayerProgr
     # A veteran's life before the warm-up is summed up in one draw.
     first = np.minimum(np.searchsorted(played.player, np.arange(len(chances))), len(played) - 1)
     old_days = rng.binomial(np.maximum(-WARM_UP - traits.arrival, 0), sigmoid(traits.engagement))
-    old_orders = rng.multinomial(
-        rng.binomial(CHANCES * old_days, played.buy_chance[first]), chances
-    )
+    old_purchases = rng.binomial(CHANCES * old_days, played.buy_chance[first])
+    old_orders = rng.multinomial(old_purchases, chances)
 
     def lifetime(before: np.ndarray, daily: np.ndarray) -> np.ndarray:
         return (before[played.player] + played.running_total(daily))[logged]

@@ -121,7 +121,7 @@ def _fill(
     for column, routine in enumerate(world.routines.values()):
         if routine.trigger:
             runs[:, column] = triggers[routine.trigger]
-    ends, mean_steps = 2 if world.closing else 1, chances @ steps
+    ends, mean_steps = (2 if world.closing else 1), chances @ steps
     spare = world.day_length * days - (runs @ steps + ends + mean_steps).sum()
     further = rng.poisson(effort / effort.sum() * max(spare, 0) / mean_steps)
     runs += rng.multinomial(1 + further, chances)

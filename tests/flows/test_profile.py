@@ -38,4 +38,4 @@ def test_a_notebook_equals_the_command(msdmt, tmp_path):
     findings.save(tmp_path / "b")
     for name in ("profiles.csv", "patterns.csv", "migration.csv", "saved-profiles/profiles.json"):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
-    assert "simulated data" in repr(findings) and "simulated data" in findings._repr_html_()
+    assert "(simulated)" in repr(findings) and "(simulated)" in findings._repr_html_()

@@ -50,6 +50,7 @@ def test_the_designers_loop(tmp_path):
         ("Profile 1", 100),
         ("Committed", 100),
     ]
+    assert "Raiding" in merged.table["top_pattern"]
     html = (tmp_path / "report.html").read_text()
     assert all(text in html for text in ("Routes into shop", "Ideal path: Gear up", "More Raiding"))
     assert edited_in(tmp_path) == file and not (tmp_path / "designers-2.yaml").exists()
@@ -120,6 +121,7 @@ def test_what_cannot_be_clustered_still_gets_a_report(players, reason, tmp_path)
     html = write_profiles(profile(logs_from(rows_of(players))), tmp_path).read_text()
     assert reason in html and not re.search(r"\b(nan|inf)\b", re.sub(r'base64,[^"]+', "", html))
     again = profile(logs_from(rows_of(players)), ProfileSettings(model=tmp_path))
+    assert again.table["top_pattern"].to_list() == [None] and "weak clusters" in repr(again)
     assert again.players["profile"].to_list() == ["Profile 1"] * len(players)
 
 
@@ -148,11 +150,11 @@ def test_profiles_show_as_a_table(tmp_path):
         (40, 0.2, 10),
     ]
     assert early().table["top_pattern"][1:].to_list() == ["raid > loot", "mine > forge"]
-    assert "3 for 200 players" in repr(early()) and "simulated" not in early()._repr_html_()
-    (tmp_path / "d.yaml").write_text(f"profiles: {{{early().saved.ids[0]}: <b>, gone: <i>}}")
+    assert "raid > loot" in repr(early()) and "simulated" not in early()._repr_html_()
+    (tmp_path / "d.yaml").write_text(f"profiles: {{{early().saved.ids[0]}: <u>, gone: <i>}}")
     html = profile(styled_logs(), to=day(9), designers=tmp_path / "d.yaml")._repr_html_()
-    assert "<table" in html and "&lt;b&gt;" in html and "&lt;i&gt;" in html
-    assert "<b>" not in html and "<i>" not in html
+    assert "<table" in html and "&lt;u&gt;" in html and "&lt;i&gt;" in html
+    assert "<u>" not in html and "<i>" not in html
 
 
 def test_save_writes_the_commands_tables_and_leaves_no_outdated_report(tmp_path):

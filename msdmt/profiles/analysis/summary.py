@@ -7,8 +7,9 @@ from itertools import pairwise
 
 import networkx as nx
 import numpy as np
+import polars as pl
 
-from msdmt.patterns.sequences import Pattern, Sequences
+from msdmt.patterns.sequences import ARROW, Pattern, Sequences
 from msdmt.profiles.assignment import rates_of
 from msdmt.profiles.clustering.scaling import KNEE, compress
 from msdmt.profiles.saved import Definition
@@ -48,6 +49,19 @@ def summarise_profiles(
     )
     loadings = rates / np.array(players)[:, None]
     return list(map(Profile, names, players, sessions, steps, loadings, graphs))
+
+
+def profile_table(profiles: Sequence[Profile], definition: Definition) -> pl.DataFrame:
+    rows = []
+    for each in profiles:
+        more, _ = differences(each, profiles, definition.patterns)
+        top = ARROW.join(more[0][0]) if more else None
+        share = each.players / sum(profile.players for profile in profiles)
+        means = each.sessions / each.players, each.steps / each.sessions
+        rows.append((each.name, each.players, share, *means, top))
+    names = ["profile", "players", "share", "sessions_per_player", "steps_per_session"]
+    table = pl.DataFrame(rows, [*names, "top_pattern"], orient="row")
+    return table.with_columns(pl.col("top_pattern").cast(str).replace(definition.pattern_names))
 
 
 def differences(

@@ -6,12 +6,13 @@ in two, and the axes are those along which players differ more from each other t
 own other half (as in linear discriminant analysis, with each player as a class).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, sparse
 
-from msdmt.patterns.sequences import offsets
+from msdmt.patterns.counting import count_patterns
+from msdmt.patterns.sequences import Pattern, Sequences, offsets
 
 FEWEST_PLAYERS = 30
 KNEE = 0.25  # times per session; part of the saved format
@@ -27,6 +28,11 @@ class SessionCounts:
     """[sessions, patterns]"""
     lengths: np.ndarray
     n_sequences: np.ndarray
+
+    @classmethod
+    def of(cls, sample: Sequences, patterns: list[Pattern], gap: int) -> "SessionCounts":
+        each_alone = replace(sample, n_sequences=np.ones_like(sample.lengths))
+        return cls(count_patterns(each_alone, patterns, gap), sample.lengths, sample.n_sequences)
 
     def rates(self) -> np.ndarray:
         return self._mean(np.ones(len(self.lengths)))

@@ -72,9 +72,8 @@ def _strips(cohort: Cohort, tops: dict[str, pl.DataFrame]) -> tuple[Figure, str]
     shades: dict[str, str] = {}
     for name, top in tops.items():
         family = _SHADES[list(cohort.groups).index(name)]
-        shades |= dict(
-            zip((e for e in typical_events(top) if e not in shades), family, strict=False)
-        )
+        fresh = [event for event in typical_events(top) if event not in shades]
+        shades |= dict(zip(fresh, family, strict=False))
     names, marked, palette = cohort.snapshot.event_names, list(shades), list(shades.values())
     codes = np.zeros(len(names))
     codes[[names.index(event) for event in marked]] = np.arange(1, len(marked) + 1)

@@ -58,7 +58,7 @@ def _clustering(findings: ProfileFindings) -> list[str]:
     if not diagnostics.chosen:
         return []
     least, asked = findings.sessions.regular_sessions(), findings.choices.clustering.k
-    regulars = int((findings.players["sessions"] >= least).sum())
+    regulars = int(findings.sessions.regulars().sum())
     sample = f"a random {diagnostics.sampled:,} of the" if diagnostics.sampled < regulars else "all"
     why = f"{asked} were asked for" if asked else "the elbow of the plot below"
     if diagnostics.chosen.method == "hdbscan":
@@ -106,10 +106,8 @@ def _elbows(diagnostics: Diagnostics) -> tuple[Figure, str]:
             values = [getattr(solution, key) for solution in own]
             legend = shown if own else None
             axes.plot([solution.k for solution in own], values, marker=marker, ms=4, label=legend)
-        if diagnostics.chosen:
-            axes.scatter(
-                diagnostics.chosen.k, getattr(diagnostics.chosen, key), 170, "none", ec="black"
-            )
+        if chosen := diagnostics.chosen:
+            axes.scatter(chosen.k, getattr(chosen, key), 170, "none", ec="black")
         axes.set(title=title, xlabel="Clusters", ylim=(0, 1.05))
         axes.locator_params("x", integer=True)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
@@ -149,8 +147,6 @@ def _candidates(findings: ProfileFindings, diagnostics: Diagnostics) -> Table:
         columns=["Pattern", "Outcome", "Sessions", "Entropy"],
         rows=rows,
         labels=2,
-        bold=[
-            (row, 0) for row, candidate in enumerate(diagnostics.candidates) if candidate.selected
-        ],
+        bold=[(row, 0) for row, each in enumerate(diagnostics.candidates) if each.selected],
         note="Entropy, in bits, is high when players differ in how often they show a pattern.",
     )

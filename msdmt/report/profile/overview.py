@@ -6,32 +6,20 @@ from matplotlib.figure import Figure
 from msdmt.profiles.findings import ProfileFindings
 from msdmt.profiles.saved import UNASSIGNED
 from msdmt.report.charts import chart, short
+from msdmt.report.numbers import percent
 from msdmt.report.page import Block, Section, Table, Text
 from msdmt.report.profile.words import days, headline, label, share_of
 
 
 def overview(findings: ProfileFindings) -> Section:
-    profiles = findings.profiles
+    headlines = {profile.name: headline(findings, profile) for profile in findings.profiles}
+    figures = ["Players", "Share", "Sessions each", "Steps a session"]
     table = Table(
         title="Profiles",
-        columns=[
-            "Profile",
-            "What sets it apart",
-            "Players",
-            "Share",
-            "Sessions each",
-            "Steps a session",
-        ],
+        columns=["Profile", "What sets it apart", *figures],
         rows=[
-            [
-                profile.name,
-                headline(findings, profile),
-                f"{profile.players:,}",
-                share_of(findings, profile),
-                f"{profile.sessions / profile.players:.1f}",
-                f"{profile.steps / profile.sessions:.1f}",
-            ]
-            for profile in profiles
+            [name, headlines[name], f"{n:,}", percent(share), f"{sessions:.1f}", f"{steps:.1f}"]
+            for name, n, share, sessions, steps, _ in findings.table.iter_rows()
         ],
         labels=2,
         note="A step is one activity, and a pattern is a series of steps within a session. "
