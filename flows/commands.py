@@ -39,6 +39,6 @@ COMMANDS = [
 
 SERVICES = [
     Command("serve", ServeOptions, "Serve the Prefect UI, every flow, and the schedules."),
-    Command("worker", WorkerOptions, "Lend this machine's CPUs or GPUs to a Dask scheduler."),
+    Command("worker", WorkerOptions, "Start workers on this machine, for a Dask scheduler."),
     Command("clean", CleanOptions, "Free cached work."),
 ]

@@ -9,15 +9,15 @@ from flows.options.tune import TuneOptions
 from flows.runtime.command import command
 from flows.runtime.delivery import CommandResult, deliver
 from flows.runtime.run import Run
-from flows.steps.experiment import Subject
+from flows.steps.experiment import FlowExperiment
+from flows.steps.games import logs_of
 from flows.steps.tracking import WandbLogger
 from msdmt.errors import InputError
-from msdmt.forecast.predictions import Predictions, validation_loss
-from msdmt.forecast.rows import Recipe, find_row
-from msdmt.model.space import Hyperparameters, used_by
+from msdmt.evaluation.tuning import beats_defaults, study_identity
+from msdmt.forecast.predictions import Predictions
 from tasks import tuning
 from tasks.stage import digest
-from tasks.study import Search, journal_of, searching
+from tasks.study import journal_of, searching
 from tasks.tables import RowRecord
 
 
@@ -29,69 +29,61 @@ def tune(run: Run, options: TuneOptions) -> CommandResult:
 
 
 def run_tune(run: Run, options: TuneOptions, logger: WandbLogger) -> Path:
-    [subject] = Subject.prepare(run, [options.game], options)
-    row, seed = find_row(options.row, subject.relations), options.seed
-    recipe = subject.recipe(row, seed)
-    base = options.hyperparameters
-    if not (space := used_by(options.load_space(), recipe.sources)):
-        raise InputError(f"The space has no setting that {options.row} uses. Add one.")
-    data = [tuning.content_of(period) for period in (subject.test, *subject.earlier)]
-    name = digest(["validation loss", data, subject.split(seed), recipe, space, base.flat()])
+    logs = logs_of(run, options.game, options)
+    experiment, row, seed = FlowExperiment(run, logs, options), options.row, options.seed
+    experiment.warn_of_unused_settings([row])
+    plan, space, base = experiment.plan(row, seed), options.load_space(), options.hyperparameters
+    inputs, test = (
+        experiment.inputs(plan),
+        experiment.cohort(experiment.cutoff, plan.recipe.history),
+    )
+    cohorts = (cohort.load() for cohort in dict.fromkeys([test, *inputs.training]))
+    name = digest(study_identity(row, plan, cohorts, space, base))
 
     with searching(name, space, base, seed) as search:
         run.progress.say(f"Study: {journal_of(name)}")
         deadline = time.monotonic() + 60 * (options.minutes or math.inf)
 
-        def lane() -> None:
+        def run_trials() -> None:
             while trial := search.next(options.budget):
-                _try(subject, search, recipe, seed, *trial)
+                number, settings = trial
+                job = run.submit(
+                    tuning.trial,
+                    f"{experiment.game.name}: trial {number}",
+                    study=name,
+                    number=number,
+                    inputs=replace(inputs, settings=settings),
+                    test=test,
+                )
+                result = tuning.result_of(job.result())
+                search.finish(number, result.state, result.curves)
                 if time.monotonic() > deadline:
                     return
 
-        run.run_parallel([lane] * run.cluster.fits_at_once)
+        run.run_parallel([run_trials] * run.cluster.fits_at_once)
         trials = search.study.trials
-        logger.trials(name, trials, subject, options.row)
+        logger.trials(name, trials, experiment, row)
     if all(trial.state.name != "COMPLETE" for trial in trials):
         raise InputError("Every trial diverged. Lower training.learning_rate in the space.")
 
-    best = base.changed(search.study.best_params)
-    winner = replace(subject, options=options.model_copy(update=dict(best)))
-    contenders = {"defaults": subject, "tuned": winner}
-    jobs = {key: each.fit(f"{options.row}, {key}", row, seed) for key, each in contenders.items()}
+    tuned = base.changed(search.study.best_params)
+    winner = FlowExperiment(run, logs, options.model_copy(update=dict(tuned)))
+    contenders = {"defaults": experiment, "tuned": winner}
+    jobs = {
+        key: each.submit(row, seed, f"{row}, {key}", plan.recipe)
+        for key, each in contenders.items()
+    }
     rows = [RowRecord("methods", key, {seed: job.result()}, None) for key, job in jobs.items()]
     for key, job in jobs.items():
-        logger.fit(job.folder, contenders[key], f"{options.row} {key}", seed)
-    if validation_loss(Predictions.load(jobs["defaults"].folder).curves) <= search.study.best_value:
-        best = base
+        logger.fit(job.folder, contenders[key], f"{row} {key}", seed)
+    improved = beats_defaults(search.study.best_value, Predictions.load(jobs["defaults"].folder))
     return run.run_local(
         tuning.tuning_report,
-        f"{subject.game.name}: tuning report",
+        f"{experiment.game.name}: tuning report",
         study=name,
         trials=len(trials),
-        row=options.row,
-        game=subject.record([seed], rows),
-        best=best.model_dump() | options.protocol,
+        row=row,
+        game=experiment.record([seed], rows),
+        improved=improved,
+        best=(tuned if improved else base).model_dump() | options.protocol,
     )
-
-
-def _try(
-    subject: Subject,
-    search: Search,
-    recipe: Recipe,
-    seed: int,
-    number: int,
-    settings: Hyperparameters,
-) -> None:
-    job = subject.run.submit(
-        tuning.trial,
-        f"{subject.game.name}: trial {number}",
-        study=search.study.study_name,
-        number=number,
-        test=subject.test,
-        earlier=subject.earlier,
-        split=subject.split(seed),
-        recipe=recipe,
-        settings=settings,
-    )
-    result = tuning.result_of(job.result())
-    search.finish(number, result.state, result.curves)

@@ -16,23 +16,27 @@ if TYPE_CHECKING:
     from msdmt.data.logs import Logs as Logs
     from msdmt.data.reading import read_logs as read_logs
     from msdmt.errors import InputError as InputError
+    from msdmt.evaluation.compare import compare as compare
     from msdmt.forecast.model import Model as Model
     from msdmt.forecast.scoring import score as score
     from msdmt.forecast.training import backtest as backtest
     from msdmt.forecast.training import train as train
     from msdmt.profiles.pipeline import profile as profile
+    from msdmt.report.profile.files import write_profiles as write_profiles
+    from msdmt.simulate.generate import simulate_logs as simulate_logs
 
 _HOMES = {
     "InputError": "msdmt.errors",
     "Logs": "msdmt.data.logs",
     "Model": "msdmt.forecast.model",
     "backtest": "msdmt.forecast.training",
-    "compare": "msdmt.evaluation.comparison",
+    "compare": "msdmt.evaluation.compare",
     "profile": "msdmt.profiles.pipeline",
     "read_logs": "msdmt.data.reading",
     "score": "msdmt.forecast.scoring",
     "simulate_logs": "msdmt.simulate.generate",
     "train": "msdmt.forecast.training",
+    "write_profiles": "msdmt.report.profile.files",
 }
 
 

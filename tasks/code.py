@@ -14,6 +14,7 @@ from functools import cache
 from hashlib import sha256
 from inspect import getfile
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from msdmt.settings import CONFIGS, read_yaml
@@ -25,6 +26,7 @@ _IMPORTERS = ("import_module", "resolve_name", "__import__")
 _REFERENCE = re.compile(rf"({'|'.join(_PACKAGES)})(\.\w+)+:\w[\w.]*")
 _CAN_NAME_A_FILE = {ast.Import, ast.ImportFrom, ast.Call, ast.Constant, ast.BinOp, ast.Attribute}
 _WHOLE, _ON_IMPORT = "*", ""
+_PARSING = Lock()  # Python 3.11 fails if two threads call `ast.parse` at once
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,26 @@ class _Part:
 @cache
 def code_digest(function: Callable[..., Any]) -> str:
     """Raises ImportError if an import of our own code, or a file in configs/, cannot be found."""
+    return _digest([_Part(function.__module__, Path(getfile(function)), function.__name__)])
+
+
+@cache
+def import_digest(path: str) -> str:
+    """The same for what an import path such as `package.module:Class` names."""
+    module, _, name = path.partition(":")
+    with _PARSING:
+        parts = list(_resolve(module, name, _Part("", ROOT / CONFIGS.name, _WHOLE)))
+    return _digest(parts)
+
+
+def _digest(waiting: list[_Part]) -> str:
     texts: dict[_Part, str] = {}
-    waiting = [_Part(function.__module__, Path(getfile(function)), function.__name__)]
     while waiting:
         # How a stage is cached does not decide what it writes.
         if (part := waiting.pop()) in texts or (part.module, part.name) == ("tasks.stage", "stage"):
             continue
-        texts[part], used = _read(part)
+        with _PARSING:
+            texts[part], used = _read(part)
         waiting += used
     lines = sorted(f"{part.module}:{part.name} {text}" for part, text in texts.items() if text)
     return sha256("\n".join(lines).encode()).hexdigest()

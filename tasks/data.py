@@ -1,20 +1,23 @@
 """Stages from raw logs to snapshots and labels."""
 
+import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from hashlib import file_digest
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from msdmt.data.features import join_parts, snapshot_part
+from msdmt.data.features import join_parts, snapshot_at, snapshot_parts
 from msdmt.data.game import Game
-from msdmt.data.labels import labels_at
+from msdmt.data.labels import training_labels
 from msdmt.data.logs import Logs
 from msdmt.data.reading import read_logs
 from msdmt.data.snapshot import Snapshot
+from msdmt.features.table import with_history
 from msdmt.simulate.generate import write_game, write_shard
 from msdmt.simulate.world import World
 from tasks.stage import stage
@@ -49,33 +52,41 @@ def content_of(files: Sequence[Path]) -> list[tuple[Path, str]]:
 @stage()
 def logs(out: Path, game: Game, until: date | None, content: object) -> None:
     """`content` is there for the key alone."""
-    read_logs(game, until, out).save(out)
+    read_logs(game, until, out)
 
 
 @stage()
-def snapshot_shard(out: Path, logs: Path, cutoff: date, shard: int) -> None:
-    snapshot_part(Logs.load(logs), cutoff, shard).save(out)
+def snapshot_shards(out: Path, logs: Path, cutoff: date, shards: Sequence[int]) -> None:
+    Snapshot.stack(snapshot_parts(Logs.load(logs), cutoff, shards)).save(out)
 
 
 @stage()
 def snapshot(out: Path, logs: Path, cutoff: date, parts: Sequence[Path]) -> None:
-    join_parts(Logs.load(logs), cutoff, [Snapshot.load(part) for part in parts]).save(out)
+    """The snapshot and its labels. With no `parts`, it reads the shards itself."""
+    opened = Logs.load(logs)
+    pieces = [Snapshot.load(part) for part in parts]
+    (join_parts(opened, cutoff, pieces) if pieces else snapshot_at(opened, cutoff)).save(out)
+    training_labels(opened, cutoff).write_parquet(out / "labels.parquet")
 
 
 @stage()
-def labels(out: Path, logs: Path, cutoff: date) -> None:
-    labels_at(Logs.load(logs), cutoff).write_parquet(out / "labels.parquet")
+def history(out: Path, logs: Path, cutoff: date, snapshot: Path) -> None:
+    columns = with_history(Logs.load(logs), cutoff, Snapshot.load(snapshot)).history
+    np.save(out / "history.npy", np.stack(list(columns.values())))
+    (out / "names.json").write_text(json.dumps(list(columns)))
 
 
 @dataclass(frozen=True)
-class Period:
-    """The folders of a snapshot and of its labels."""
+class StoredCohort:
+    """The folders of a labelled snapshot and, if a method reads them, of its history features."""
 
     snapshot: Path
-    labels: Path
-
-    def load_labels(self) -> pl.DataFrame:
-        return pl.read_parquet(self.labels / "labels.parquet", glob=False)
+    history: Path | None
 
     def load(self) -> tuple[Snapshot, pl.DataFrame]:
-        return Snapshot.load(self.snapshot), self.load_labels()
+        snapshot = Snapshot.load(self.snapshot)
+        if self.history:
+            names = json.loads((self.history / "names.json").read_text())
+            columns = np.load(self.history / "history.npy", mmap_mode="r")
+            snapshot = replace(snapshot, history=dict(zip(names, columns, strict=True)))
+        return snapshot, pl.read_parquet(self.snapshot / "labels.parquet", glob=False)

@@ -11,7 +11,6 @@ from msdmt.evaluation.comparison import Comparison
 from msdmt.evaluation.nightly import Night
 from msdmt.evaluation.results import Outcome
 from msdmt.forecast.predictions import Predictions
-from tasks.data import Period
 from tasks.stage import stage
 
 
@@ -28,7 +27,6 @@ class GameRecord:
     logs: Path
     cutoff: date
     earlier_cutoffs: list[date]
-    period: Period
     splits: list[Split]
     rows: list[RowRecord]
 
@@ -42,8 +40,8 @@ class GameRecord:
             )
             for row in self.rows
         ]
-        logs, period = Logs.load(self.logs), self.period.load()
-        return Comparison.of(logs, self.cutoff, self.earlier_cutoffs, period, self.splits, outcomes)
+        logs = Logs.load(self.logs)
+        return Comparison.of(logs, self.cutoff, self.earlier_cutoffs, self.splits, outcomes)
 
 
 @stage()

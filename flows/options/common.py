@@ -10,8 +10,7 @@ from pydantic import AfterValidator, Field, GetJsonSchemaHandler, NonNegativeInt
 from msdmt.data.game import Game, Windows, load_game
 from msdmt.errors import InputError
 from msdmt.files import local_path
-from msdmt.model.settings import NetworkSettings, TrainingSettings
-from msdmt.model.space import Hyperparameters
+from msdmt.forecast.settings import FitSettings
 from msdmt.outputs.claim import Claim, require_writable
 from msdmt.outputs.owner import Owner
 from msdmt.settings import Settings
@@ -176,19 +175,8 @@ class Labelled(Settings):
             )
 
 
-class Learning(GameOptions, Labelled):
-    """What every command that fits shares, and so what a study's best.yaml may hold."""
-
-    most_cutoffs: int = Field(12, ge=1, le=52)
-    """The most cutoffs that our own methods learn from. A large game uses fewer."""
-    test_seed: NonNegativeInt | None = None
-    """Test on the same players for every seed. `tune` sets it, as it has seen all the others."""
-    network: NetworkSettings = Field(default_factory=NetworkSettings)
-    training: TrainingSettings = Field(default_factory=TrainingSettings)
-
-    @property
-    def hyperparameters(self) -> Hyperparameters:
-        return Hyperparameters(network=self.network, training=self.training)
+class Learning(FitSettings, GameOptions, Labelled):
+    """A command that fits."""
 
 
 class Tracking(Settings):

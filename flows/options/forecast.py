@@ -2,20 +2,18 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Literal
-
-from pydantic import NonNegativeInt
 
 from flows.options.common import Learning, OneGame, UserPath
 from msdmt.data.game import Game
+from msdmt.forecast.rows import deployable_row
+from msdmt.forecast.settings import TrainSettings
 from msdmt.outputs.claim import Claim
 
 
-class TrainOptions(OneGame, Learning):
-    seed: NonNegativeInt = 0
-    """Draws the validation players and the starting weights."""
-    split: Literal["time"] = "time"
-    """The backtest is in time. If the logs are too short, it says so and splits by player."""
+class TrainOptions(TrainSettings, OneGame, Learning):
+    def check(self) -> None:
+        super().check()
+        deployable_row(self.row, list(self.load(self.game).relations))
 
     def claim(self, out: Path) -> Claim:
         return Claim(out, self.owners(), ["report.html"])

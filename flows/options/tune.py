@@ -18,7 +18,7 @@ class TuneOptions(OneGame, Fitting):
     writes = ("best.yaml", "trials.csv", "results.csv", "report.html")
 
     row: str = "msdmt_multi"
-    """The row of either table to tune."""
+    """The row to tune: any that has a network."""
     trials: PositiveInt | None = None
     """Stop when the study has this many trials. Default: 30, or no limit with --minutes."""
     minutes: PositiveFloat | None = None
@@ -41,12 +41,17 @@ class TuneOptions(OneGame, Fitting):
         return own | self.model_dump(include={"test_seed"}, exclude_none=True)
 
     def load_space(self) -> Space:
+        """The part of the space that changes the row."""
         built_in = {path.stem: path for path in (CONFIGS / "spaces").glob("*.yaml")}
-        return load_space(built_in.get(self.space) or user_path(Path(self.space)))
+        space = load_space(built_in.get(self.space) or user_path(Path(self.space)))
+        relations = list(self.load(self.game).relations)
+        row = find_row(self.row, relations)
+        if reason := row.unavailable(relations):
+            raise InputError(f"{self.row} cannot be tuned, since {reason}. Choose another --row.")
+        if not (used := {key: among for key, among in space.items() if row.uses(key, relations)}):
+            raise InputError(f"The space has no setting that {self.row} uses. Change either one.")
+        return used
 
     def check(self) -> None:
         super().check()
         self.load_space()
-        relations = list(self.load(self.game).relations)
-        if reason := find_row(self.row, relations).unavailable(relations):
-            raise InputError(f"{self.row} cannot be tuned, since {reason}. Choose another --row.")

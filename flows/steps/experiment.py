@@ -1,109 +1,79 @@
-"""A game at its test cutoff, and the fits of the paper's rows on it."""
+"""An experiment whose fits are stages on the workers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
 
-from flows.options.tables import Fitting
+from flows.options.common import Learning
 from flows.runtime.run import Job, Run
-from flows.steps.games import logs_of, period_of
-from msdmt.data.cutoffs import labelled_cutoff
-from msdmt.data.game import Game
+from flows.steps.games import cohort_of
 from msdmt.data.logs import Logs
-from msdmt.data.splits import Split
-from msdmt.errors import InputError
-from msdmt.forecast.backtest import training_cutoffs
-from msdmt.forecast.metrics import validation_auc
+from msdmt.forecast.plan import Experiment, FitPlan
 from msdmt.forecast.predictions import Predictions
-from msdmt.forecast.rows import Recipe, Row, relation_rows
-from msdmt.model.settings import Task
+from msdmt.forecast.settings import Recipe
 from tasks import fits
-from tasks.data import Period
+from tasks.code import import_digest
+from tasks.data import StoredCohort
 from tasks.tables import GameRecord, RowRecord
 
 
-@dataclass(frozen=True)
-class Subject:
-    run: Run
-    options: Fitting
-    game: Game
-    logs: Path
-    cutoff: date
-    earlier_cutoffs: list[date]
-    """Where a split by time trains. Empty in a split by players."""
-    test: Period
-    earlier: list[Period]
+class FlowExperiment(Experiment):
+    def __init__(self, run: Run, logs: Path, options: Learning) -> None:
+        super().__init__(Logs.load(logs), options, options.cutoff)
+        self.run, self.folder = run, logs
 
-    @classmethod
-    def prepare(cls, run: Run, names: list[str], options: Fitting) -> list["Subject"]:
-        """Every game's cutoff is checked before any features are built."""
-        folders = run.run_parallel(partial(logs_of, run, name, options) for name in names)
-        plans = [(folder, *_cutoffs(Logs.load(folder), options)) for folder in folders]
+    def predictions(self, names: Iterable[str], seed: int) -> dict[str, Predictions]:
+        jobs = self.submit_all(names, seed)
+        return {name: Predictions.load(j.folder) for name, j in jobs.items() if not j.failure()}
 
-        def build(logs: Path, cutoff: date, earlier: list[date]) -> "Subject":
-            days = [cutoff, *earlier]
-            test, *before = run.run_parallel(partial(period_of, run, logs, day) for day in days)
-            return cls(run, options, Logs.load(logs).game, logs, cutoff, earlier, test, before)
+    def submit_all(self, names: Iterable[str], seed: int) -> dict[str, Job]:
+        """Rows that wait for the relation, and those that wait for features, do so side by side."""
+        names = list(names)
+        social = [name for name in names if self.rows[name].chooses_relation]
+        tabular = [name for name in names if self.rows[name].history]
+        ready = [name for name in names if name not in social + tabular]
 
-        return run.run_parallel(partial(build, *plan) for plan in plans)
+        def submit_in_turn(group: list[str]) -> dict[str, Job]:
+            return {name: self.submit(name, seed) for name in group}
 
-    @property
-    def relations(self) -> list[str]:
-        return list(self.game.relations)
+        jobs = submit_in_turn([*self.relation_rows, *ready] if social else ready)
+        for more in self.run.run_parallel(partial(submit_in_turn, g) for g in (social, tabular)):
+            jobs |= more
+        return jobs
 
-    def split(self, seed: int) -> Split:
-        return Split(by=self.options.split, seed=seed, test_seed=self.options.test_seed)
+    def submit(
+        self, name: str, seed: int, label: str | None = None, recipe: Recipe | None = None
+    ) -> Job:
+        """Waits for the fits that this one needs. If the one it builds on fails, so has it."""
+        plan, base = self.plan(name, seed, recipe), None
+        if builds_on := self.rows[name].builds_on:
+            if (job := self.submit(builds_on, seed)).failure():
+                return job
+            base = self.rows[builds_on].method, job.folder
+        inputs, test = self.inputs(plan), self.cohort(self.cutoff, plan.recipe.history)
+        label = f"{self.game.name}: {label or name}, seed {seed}"
+        return self.run.submit(fits.fit, label, inputs=inputs, test=test, base=base)
 
-    def label(self, method: str, seed: int) -> str:
-        return f"{self.game.name}: {method}, seed {seed}"
-
-    def recipe(self, row: Row, seed: int) -> Recipe:
-        """Waits for the graph-only fits if the row takes the best of several relations."""
-        tasks: list[Task] = ["churn", "payment"] if self.game.payments else ["churn"]
-        return row.recipe(tasks, self._best_relation(seed) if row.chooses_relation else None)
-
-    def fit(self, name: str, row: Row, seed: int) -> Job:
-        return self.run.submit(
-            fits.fit,
-            self.label(name, seed),
-            test=self.test,
-            earlier=self.earlier,
-            split=self.split(seed),
-            recipe=self.recipe(row, seed),
-            network=self.options.network,
-            training=self.options.training,
+    def inputs(self, plan: FitPlan) -> fits.FitInputs:
+        """Waits for the training cohorts, and builds the test's meanwhile."""
+        days, recipe = [self.cutoff, *plan.cutoffs], plan.recipe
+        _, *cohorts = self.run.run_parallel(partial(self.cohort, d, recipe.history) for d in days)
+        return fits.FitInputs(
+            recipe, import_digest(recipe.method), plan.settings, plan.split, cohorts
         )
 
-    def relation_fits(self, seed: int) -> dict[str, Job]:
-        """The fits that choose the relation, which a game with just one has no need of."""
-        rows = relation_rows(self.relations) if len(self.relations) > 1 else {}
-        return {str(row.relation): self.fit(name, row, seed) for name, row in rows.items()}
+    def cohort(self, cutoff: date, history: bool = False) -> StoredCohort:
+        return cohort_of(self.run, self.logs, cutoff, history)
 
     def record(self, seeds: Iterable[int], rows: list[RowRecord]) -> GameRecord:
         """What a report needs to know."""
         splits = [self.split(seed) for seed in seeds]
-        return GameRecord(self.logs, self.cutoff, self.earlier_cutoffs, self.test, splits, rows)
+        return GameRecord(self.folder, self.cutoff, self.earlier_cutoffs, splits, rows)
 
-    def _best_relation(self, seed: int) -> str | None:
-        scores = {
-            relation: validation_auc(Predictions.load(job.folder)) or 0
-            for relation, job in self.relation_fits(seed).items()
-            if not job.failure()
-        }
-        return max(self.relations, key=lambda relation: scores.get(relation, -1), default=None)
-
-
-def _cutoffs(logs: Logs, options: Fitting) -> tuple[date, list[date]]:
-    cutoff = labelled_cutoff(logs, options.cutoff)
-    if options.split == "players":
-        return cutoff, []
-    if earlier := training_cutoffs(logs, cutoff, options.training_cutoffs):
-        return cutoff, earlier
-    windows = logs.game.windows
-    raise InputError(
-        f"{logs.game.name}: a split by time needs {windows.observe + windows.label} days of logs "
-        f"before the cutoff {cutoff}, and they start on {logs.first_day}. "
-        "Export more days, or use --split players."
-    )
+    def warn_of_unused_settings(self, names: Iterable[str]) -> None:
+        names = list(names)
+        if unused := self.unused_settings(self.rows[name] for name in names):
+            self.run.warn(
+                f"These settings have no effect on {', '.join(names)}: {', '.join(unused)}."
+            )

@@ -1,6 +1,7 @@
 """From GAME to logs, snapshots and labels: the one data path of every flow."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from flows.options.common import GameOptions
@@ -10,6 +11,8 @@ from msdmt.data.logs import Logs
 from msdmt.data.reading import input_files
 from msdmt.simulate.world import World
 from tasks import data
+
+_SHARDS_PER_PART = 8
 
 
 def simulated(run: Run, world: World) -> Path:
@@ -33,20 +36,18 @@ def logs_of(run: Run, name: str, options: GameOptions) -> Path:
     return run.run_local(data.logs, label, game=game, until=options.until, content=content)
 
 
-def snapshot_of(run: Run, logs: Path, cutoff: date) -> Path:
-    """The folder of the snapshot at `cutoff`, for `Snapshot.load`."""
-    opened = Logs.load(logs)
-    label, shared = f"{opened.game.name}: features at {cutoff}", {"logs": logs, "cutoff": cutoff}
+def cohort_of(run: Run, logs: Logs, cutoff: date, history: bool) -> data.StoredCohort:
+    """A large game's snapshot is built in parts, side by side."""
+    name, shards = logs.game.name, range(logs.contents.shards)
+    submit = partial(run.submit, logs=logs.folder, cutoff=cutoff)
+    groups = [list(shards[n : n + _SHARDS_PER_PART]) for n in shards[::_SHARDS_PER_PART]]
     jobs = [
-        run.submit(data.snapshot_shard, f"{label}, shard {shard + 1}", **shared, shard=shard)
-        for shard in range(len(opened.shards))
+        submit(data.snapshot_shards, f"{name}: features at {cutoff}, part {number}", shards=group)
+        for number, group in enumerate(groups if len(groups) > 1 else [], start=1)
     ]
     parts = [job.result() for job in jobs]
-    return run.submit(data.snapshot, label, **shared, parts=parts).result()
-
-
-def period_of(run: Run, logs: Path, cutoff: date) -> data.Period:
-    """A snapshot and, apart from it, its labels."""
-    label = f"{Logs.load(logs).game.name}: labels at {cutoff}"
-    labels = run.run_local(data.labels, label, logs=logs, cutoff=cutoff)
-    return data.Period(snapshot_of(run, logs, cutoff), labels)
+    snapshot = submit(data.snapshot, f"{name}: features at {cutoff}", parts=parts).result()
+    if not history:
+        return data.StoredCohort(snapshot, None)
+    label = f"{name}: player histories at {cutoff}"
+    return data.StoredCohort(snapshot, submit(data.history, label, snapshot=snapshot).result())

@@ -11,8 +11,8 @@ import polars as pl
 
 from flows.options.common import Tracking
 from flows.runtime.run import Run
-from flows.steps.experiment import Subject
 from msdmt.forecast.metrics import measure
+from msdmt.forecast.plan import Experiment
 from msdmt.forecast.predictions import Curves, Predictions
 from tasks.tracking import Destination, Record, disconnect, offline_folder
 
@@ -45,27 +45,28 @@ class WandbLogger:
                 self.open = False
                 self.run.warn(f"W&B failed, so the rest is left for the next run: {error}")
 
-    def fit(self, folder: Path, subject: Subject, method: str, seed: int) -> None:
+    def fit(self, folder: Path, experiment: Experiment, method: str, seed: int) -> None:
         def record() -> Record:
             fit = Predictions.load(folder)
             return Record(
-                name=f"{subject.game.name} {method} seed {seed}",
-                group=f"{subject.game.name} {subject.cutoff}",
+                name=f"{experiment.game.name} {method} seed {seed}",
+                group=f"{experiment.game.name} {experiment.cutoff}",
                 job_type=method,
-                config=describe(subject) | {"method": method, "seed": seed, "sources": fit.sources},
+                config=describe(experiment)
+                | {"method": method, "seed": seed, "sources": fit.sources},
                 summary={f"test/{name}": value for name, value in measure(fit).items()},
                 history=history(fit.curves),
             )
 
         self.send([folder.name, method, seed], record)
 
-    def trials(self, study: str, trials: Iterable[Any], subject: Subject, row: str) -> None:
+    def trials(self, study: str, trials: Iterable[Any], experiment: Experiment, row: str) -> None:
         def record(trial: Any) -> Record:
             return Record(
-                name=f"{subject.game.name} {row} trial {trial.number}",
-                group=f"{subject.game.name} {row} study {study[:6]}",
+                name=f"{experiment.game.name} {row} trial {trial.number}",
+                group=f"{experiment.game.name} {row} study {study[:6]}",
                 job_type="trial",
-                config=describe(subject) | {"method": row, "trial": trial.params},
+                config=describe(experiment) | {"method": row, "trial": trial.params},
                 summary={"state": trial.state.name, "validation_loss": trial.value},
                 history=history(trial.user_attrs["curves"]),
             )
@@ -89,13 +90,13 @@ class WandbLogger:
         self.send(results.rows(), lambda: record)
 
 
-def describe(subject: Subject) -> dict[str, object]:
-    settings = subject.options.model_dump(include={"split", "test_seed", "network", "training"})
+def describe(experiment: Experiment) -> dict[str, object]:
+    settings = experiment.settings.model_dump(include={"split", "test_seed", "network", "training"})
     return settings | {
-        "game": subject.game.name,
-        "simulated": subject.game.simulated,
-        "cutoff": str(subject.cutoff),
-        "windows": subject.game.windows.model_dump(),
+        "game": experiment.game.name,
+        "simulated": experiment.game.simulated,
+        "cutoff": str(experiment.cutoff),
+        "windows": experiment.game.windows.model_dump(),
     }
 
 

@@ -5,8 +5,10 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
+from pydantic import TypeAdapter, ValidationError
 
 from msdmt.data.game import Game
+from msdmt.errors import InputError
 
 MINUTE = 60_000_000
 HOUR = 60 * MINUTE
@@ -48,6 +50,16 @@ def game_days(game: Game, times: pl.Series) -> pl.Series:
     else:
         found = days[np.searchsorted(starts, micros, side="right") - 1]
     return pl.Series("day", found.astype(np.int32, copy=False)).cast(pl.Date)
+
+
+def as_date(day: date | str | None) -> date | None:
+    """A date, or one written like 2021-03-16."""
+    if day is None or type(day) is date:
+        return day
+    try:
+        return TypeAdapter(date).validate_python(str(day))
+    except ValidationError:
+        raise InputError(f"Write a date as 2021-03-16, not {day!r}.") from None
 
 
 def within(start: date, stop: date) -> pl.Expr:

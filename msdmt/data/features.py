@@ -22,9 +22,13 @@ def derived_features(logs: Logs) -> list[str]:
 
 
 def snapshot_at(logs: Logs, cutoff: date) -> Snapshot:
+    """The cohort's portrait, sequences and graphs, from the days before `cutoff`."""
+    return join_parts(logs, cutoff, snapshot_parts(logs, cutoff, range(logs.contents.shards)))
+
+
+def snapshot_parts(logs: Logs, cutoff: date, shards: Sequence[int]) -> list[Snapshot]:
     with shard_pool() as pool:
-        parts = list(pool.map(partial(snapshot_part, logs, cutoff), range(logs.contents.shards)))
-    return join_parts(logs, cutoff, parts)
+        return list(pool.map(partial(snapshot_part, logs, cutoff), shards))
 
 
 def snapshot_part(logs: Logs, cutoff: date, shard: int) -> Snapshot:

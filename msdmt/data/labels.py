@@ -11,6 +11,8 @@ from msdmt.data.days import before, within
 from msdmt.data.game import Game
 from msdmt.data.logs import Logs
 
+LARGEST_PAYMENT = "largest_payment"
+
 
 def cohort(logs: Logs, cutoff: date) -> list[str]:
     return active(logs.daily, before(cutoff, logs.game.windows.cohort)).to_list()
@@ -27,6 +29,16 @@ def labels_at(logs: Logs, cutoff: date) -> pl.DataFrame:
         return labels.with_columns(payment=pl.lit(None, pl.Float64))
     paid = logs.payments.filter(window).group_by("player").agg(payment=net(pl.col("amount")))
     return labels.join(paid, on="player", how="left", maintain_order="left").fill_null(0.0)
+
+
+def training_labels(logs: Logs, cutoff: date) -> pl.DataFrame:
+    """The labels and the window's largest single payment, by which a wild one is recognised."""
+    labels = labels_at(logs, cutoff)
+    if logs.payments is None:
+        return labels
+    paid = logs.payments.filter(within(cutoff, cutoff + timedelta(logs.game.windows.label)))
+    largest = paid.group_by("player").agg(pl.col("amount").abs().max().alias(LARGEST_PAYMENT))
+    return labels.join(largest, "player", "left", maintain_order="left")
 
 
 def cohort_summary(game: Game, cutoff: date | None, labels: pl.DataFrame | None) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +12,7 @@ from scipy import sparse
 _BLOCK = 1 << 22  # events counted at a time, since NumPy widens indices to 8 bytes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Snapshot:
     players: list[str]
     """Ids, in the order of every array's first axis."""
@@ -26,9 +26,15 @@ class Snapshot:
     """int64 [players, days]: how many of `events` each day holds."""
     graphs: dict[str, sparse.csr_array]
     """Per relation: binary, symmetric, sorted indices, no self-loops."""
+    history: dict[str, np.ndarray] = field(default_factory=dict)
+    """Tabular features by name, for the methods that read them."""
+    held_out: np.ndarray | None = None
+    """In a test, the mask of the players of whom training saw nothing."""
 
     def take(self, rows: np.ndarray) -> Self:
         """The players where the mask `rows` is true, as if the others did not exist."""
+        if rows.all():
+            return self
         index = np.flatnonzero(rows)
         return type(self)(
             players=[self.players[i] for i in index],
@@ -38,6 +44,7 @@ class Snapshot:
             events=self.events[np.repeat(rows, self.day_lengths.sum(axis=1))],
             day_lengths=self.day_lengths[index],
             graphs={name: graph[index][:, index] for name, graph in self.graphs.items()},
+            history={name: column[index] for name, column in self.history.items()},
         )
 
     def commonest_events(self, rows: np.ndarray, most: int) -> list[str]:
@@ -53,7 +60,9 @@ class Snapshot:
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
-        """Snapshots one after another, with no ties between them."""
+        """Snapshots one after another, with no ties between them and no history."""
+        if len(parts) == 1:
+            return parts[0]
         names = sorted({name for part in parts for name in part.event_names})
         codes = {name: code for code, name in enumerate(names)}
         width = np.promote_types(np.uint16, np.min_scalar_type(len(names)))

@@ -1,9 +1,5 @@
-"""What an analyst would compute from each player's daily history, however far back it goes.
+"""History features: recency, frequency and spend, from each player's days up to a cutoff."""
 
-A feature's name is also how it is shown as a reason, and how a saved model asks for it.
-"""
-
-import re
 from datetime import date
 from functools import partial
 
@@ -14,50 +10,27 @@ from scipy import sparse
 from msdmt.data.daily import net
 from msdmt.data.days import before
 from msdmt.data.logs import Logs
-
-Columns = dict[str, np.ndarray]
+from msdmt.features.names import (
+    ACTIVE_DAYS,
+    LARGEST_PURCHASE,
+    LAST_SPEND,
+    NEWCOMER,
+    PEAK_PAYMENT,
+    PEAK_PERIOD,
+    RECENCY,
+    REPEATED_DAY,
+    REPEATED_SPEND,
+    SENIORITY,
+    TENURE,
+    TOTAL_SPEND,
+    WEEKDAY,
+    Columns,
+)
 
 LONGEST_HISTORY = 730
-RECENCY = "days since last play"
-TENURE = "days since first seen"
-ACTIVE_DAYS = "active days in the observation window"
-LAST_SPEND = "spend in the last period"
-TOTAL_SPEND = "spend to date"
-LARGEST_PURCHASE = "largest purchase"
-NEWCOMER = "newcomer"
-WEEKDAY = "day of the week"
-SENIORITY = "share of the logs' days since first seen"
-ABOUT_THE_CUTOFF = (WEEKDAY, SENIORITY)
-"""Features that help a model, but say nothing to a reader about a player."""
-STEADY = (
-    RECENCY,
-    ACTIVE_DAYS,
-    NEWCOMER,
-    *(f"{what} on the last active day" for what in ("events", "sessions", "minutes")),
-    "spend on the last day with a purchase",
-)
-"""Features that do not shift by themselves as the logs grow longer."""
-_MONEY = (
-    "spend per day (",
-    "spend per day with",
-    "spend on",
-    "median spend",
-    "most spend",
-    "refunds",
-    LAST_SPEND,
-    TOTAL_SPEND,
-    LARGEST_PURCHASE,
-)
-RECORD = PEAK_PERIOD, PEAK_PAYMENT, REPEATED_DAY, REPEATED_SPEND = (
-    "largest period",
-    "largest payment or refund",
-    "third largest day",
-    "repeated payments per period",
-)
-"""Columns by which `whales` judges a player. They are not features."""
 
 
-def habits(logs: Logs, cutoff: date, players: list[str]) -> Columns:
+def history_features(logs: Logs, cutoff: date, players: list[str]) -> Columns:
     """`players` is sorted, and each was active before `cutoff`."""
     windows = logs.game.windows
     reach = min((cutoff - logs.first_day).days, max(LONGEST_HISTORY, windows.cohort))
@@ -215,16 +188,6 @@ def _per_player(
     for name, column in _columns(found).items():
         columns[name][found["player"].to_numpy()] = column
     return columns
-
-
-def family(feature: str) -> str:
-    """A feature's name without its look-back."""
-    return re.sub(r" \([^()']*\)$", "", feature)
-
-
-def is_money(feature: str) -> bool:
-    """Whether it is one of these features, and an amount of money rather than a ratio."""
-    return feature.startswith(_MONEY)
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

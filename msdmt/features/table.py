@@ -1,38 +1,33 @@
-"""The analyst's table: a row per player, from history, portrait, event patterns and neighbours.
+"""The feature table: a row per player, from history, portrait, event patterns and neighbours.
 
-Training and scoring both go `Sheet.at`, then `Features.table`.
+Training and scoring both call `with_history`, then `Features.table`.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from pathlib import Path
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from msdmt.data.features import snapshot_at
 from msdmt.data.logs import Logs
 from msdmt.data.snapshot import Snapshot, latest
 from msdmt.features.day_patterns import count_day_patterns, mine_day_patterns
-from msdmt.features.history import (
+from msdmt.features.history import history_features, ratio
+from msdmt.features.names import (
     ACTIVE_DAYS,
-    LARGEST_PURCHASE,
     LAST_SPEND,
-    NEWCOMER,
+    PATTERN,
+    PORTRAIT,
     RECENCY,
     RECORD,
     TENURE,
     TOTAL_SPEND,
     Columns,
-    habits,
-    ratio,
 )
 from msdmt.features.whales import Tail
 
-PORTRAIT, PATTERN = "portrait ", " per 100 events"
-"""How the name of a feature of each kind starts, or ends."""
 MOST_EVENTS = 100
 MOST_PATTERNS = 100
 _SHARED = (
@@ -45,50 +40,15 @@ _SHARED = (
 )
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """What is known of a cohort before anything is learned. No player's row depends on another."""
+_TABLES: WeakKeyDictionary[Snapshot, tuple["Features", np.ndarray]] = WeakKeyDictionary()
+"""Each snapshot's latest table, which fitting, predicting and explaining all ask for."""
 
-    cutoff: date
-    snapshot: Snapshot
-    """For its events and graphs. The portrait is summed up in `columns`."""
-    columns: Columns
 
-    @classmethod
-    def at(cls, logs: Logs, cutoff: date) -> Self:
-        snapshot = snapshot_at(logs, cutoff)
-        columns = habits(logs, cutoff, snapshot.players) | _portrait(
-            snapshot, logs.portrait_features
-        )
-        bare = replace(snapshot, features=[], portrait=np.array(snapshot.portrait[:, :, :0]))
-        return cls(cutoff, bare, {name: c.astype(np.float32) for name, c in columns.items()})
-
-    @property
-    def players(self) -> list[str]:
-        return self.snapshot.players
-
-    def take(self, rows: np.ndarray) -> Self:
-        """The players where the mask `rows` is true, as if the others did not exist."""
-        if rows.all():
-            return self
-        columns = {name: column[rows] for name, column in self.columns.items()}
-        return replace(self, snapshot=self.snapshot.take(rows), columns=columns)
-
-    def segments(self) -> dict[str, np.ndarray]:
-        """Masks of the players whom reports show apart."""
-        paid = self.columns.get(LARGEST_PURCHASE, np.zeros(len(self.players)))
-        return {"newcomer": self.columns[NEWCOMER] > 0, "past_payer": paid > 0}
-
-    def save(self, folder: Path) -> None:
-        self.snapshot.save(folder)
-        np.save(folder / "columns.npy", np.stack(list(self.columns.values())))
-        (folder / "sheet.json").write_text(json.dumps([str(self.cutoff), list(self.columns)]))
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        cutoff, names = json.loads((folder / "sheet.json").read_text())
-        columns = dict(zip(names, np.load(folder / "columns.npy", mmap_mode="r"), strict=True))
-        return cls(date.fromisoformat(cutoff), Snapshot.load(folder), columns)
+def with_history(logs: Logs, cutoff: date, snapshot: Snapshot) -> Snapshot:
+    """The snapshot with the features that need no fitting, and depend on no other player."""
+    columns = history_features(logs, cutoff, snapshot.players)
+    columns |= _portrait(snapshot, logs.portrait_features)
+    return replace(snapshot, history={name: c.astype(np.float32) for name, c in columns.items()})
 
 
 @dataclass(frozen=True)
@@ -102,33 +62,26 @@ class Features:
     """Without one, every amount is taken as it is."""
 
     @classmethod
-    def fit(cls, sheet: Sheet, training: np.ndarray, tail: Tail | None = None) -> Self:
+    def fit(cls, snapshot: Snapshot, training: np.ndarray, tail: Tail | None = None) -> Self:
         """Patterns come from the players where the mask `training` is true."""
-        snapshot = sheet.snapshot
         events = snapshot.commonest_events(training, MOST_EVENTS)
         patterns = []
         if len(events) > 1:
             mined = mine_day_patterns(snapshot, training, MOST_PATTERNS)
             patterns = [[event] for event in events] + [list(run) for run in mined if len(run) > 1]
-        own = [name for name in sheet.columns if name not in RECORD]
-        return cls([*own, *_neighbours(sheet), *map(_rate_name, patterns)], patterns, tail)
+        own = [name for name in snapshot.history if name not in RECORD]
+        neighbours = _neighbours(snapshot, snapshot.history)
+        return cls([*own, *neighbours, *map(_rate_name, patterns)], patterns, tail)
 
-    def table(self, sheet: Sheet) -> np.ndarray:
-        """float32 [players, names]; NaN where unknown."""
-        if self.tail:
-            sheet = replace(sheet, columns=self.tail.tamed(sheet.columns))
-        columns = sheet.columns | _neighbours(sheet) | _pattern_rates(sheet.snapshot, self.patterns)
-        table = np.stack([columns[name] for name in self.names], axis=1, dtype=np.float32)
-        table[np.isinf(table)] = np.nan
-        return table
-
-    def with_own_records(
-        self, predicted: Columns, sheet: Sheet, rows: np.ndarray | slice = slice(None)
-    ) -> Columns:
-        """The models' forecasts for these rows of `sheet`, with what whales add to them."""
-        if not self.tail:
-            return predicted
-        return self.tail.with_own_records(predicted, {n: sheet.columns[n][rows] for n in RECORD})
+    def table(self, snapshot: Snapshot) -> np.ndarray:
+        """float32 [players, names]; NaN where unknown. It is shared, so copy it to change it."""
+        if snapshot not in _TABLES or _TABLES[snapshot][0] is not self:
+            own = self.tail.capped(snapshot.history) if self.tail else snapshot.history
+            columns = own | _neighbours(snapshot, own) | _pattern_rates(snapshot, self.patterns)
+            table = np.stack([columns[name] for name in self.names], axis=1, dtype=np.float32)
+            table[np.isinf(table)] = np.nan
+            _TABLES[snapshot] = self, table
+        return _TABLES[snapshot][1]
 
 
 def _portrait(snapshot: Snapshot, names: list[str]) -> Columns:
@@ -163,11 +116,14 @@ def _rate_name(pattern: Sequence[str]) -> str:
     return " > ".join(map(repr, pattern)) + PATTERN
 
 
-def _neighbours(sheet: Sheet) -> Columns:
-    shared = [name for name in _SHARED if name in sheet.columns]
-    values = np.nan_to_num(np.stack([sheet.columns[name] for name in shared], axis=1))
+def _neighbours(snapshot: Snapshot, own: Columns) -> Columns:
+    shared = [name for name in _SHARED if name in own]
+    values = np.nan_to_num(np.stack([own[name] for name in shared], axis=1))
     columns = {}
-    for relation, graph in sheet.snapshot.graphs.items():
+    for relation, graph in snapshot.graphs.items():
+        if snapshot.held_out is not None:  # training counted no ties to these players
+            graph = graph.multiply(~snapshot.held_out).tocsr()
+            graph.eliminate_zeros()
         degree = np.diff(graph.indptr)
         # A geometric mean, which one whale among the neighbours does not swamp.
         means = np.expm1(ratio(graph @ np.log1p(values.clip(min=0)), degree[:, None]))

@@ -10,8 +10,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from msdmt.features.history import (
+from msdmt.features.names import (
     PEAK_PERIOD,
+    RECORD,
     REPEATED_DAY,
     REPEATED_SPEND,
     Columns,
@@ -52,13 +53,17 @@ class Tail:
         """Mask of the players who have passed a bound."""
         return np.any([peaks[name] > bound for name, bound in self.bounds.items()], axis=0)
 
-    def tamed(self, columns: Columns) -> Columns:
+    def capped(self, columns: Columns) -> Columns:
         """With the money of outsized players cut down, so that no model extrapolates from it."""
         most = np.where(self.outsized(columns), self.usual, np.inf).astype(np.float32)
         return columns | {n: np.minimum(c, most) for n, c in columns.items() if is_money(n)}
 
-    def with_own_records(self, predicted: Columns, columns: Columns) -> Columns:
-        """An outsized player who stays goes on paying what they have paid repeatedly."""
+    def with_own_records(self, predicted: Columns, history: Columns, rows: np.ndarray) -> Columns:
+        """An outsized player who stays goes on paying what they have paid repeatedly.
+
+        `predicted` is for the players in the mask `rows`.
+        """
+        columns = {name: history[name][rows] for name in RECORD}
         believed = columns[REPEATED_DAY] <= _BELIEVED * self.bounds[PEAK_PERIOD]
         stays = 1 - predicted.get("churn_probability", 0)
         own = np.where(self.outsized(columns) & believed, stays * columns[REPEATED_SPEND], 0)

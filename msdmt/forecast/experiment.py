@@ -1,125 +1,108 @@
-"""Fitting one row of the paper's tables on one split."""
+"""Fitting one row on one split of the data."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from msdmt.data.snapshot import Snapshot
 from msdmt.data.splits import Split
-from msdmt.errors import InputError
-from msdmt.features.history import PEAK_PERIOD
-from msdmt.features.whales import Tail
-from msdmt.forecast.predictions import Predictions, beside
-from msdmt.forecast.rows import Recipe
-from msdmt.model.network import Network
-from msdmt.model.objective import PaperObjective
-from msdmt.model.settings import NetworkSettings, Task, TrainingSettings
-from msdmt.model.training import Epoch, Examples, predict, train
+from msdmt.features.names import Columns, segments
+from msdmt.forecast.calibration import Calibration
+from msdmt.forecast.method import Files, FitContext, Method
+from msdmt.forecast.predictions import Predictions
+from msdmt.forecast.settings import Recipe
+from msdmt.forecast.training_set import Labelled, TrainingSet, too_few
+from msdmt.model.settings import NetworkSettings, TrainingSettings
+from msdmt.model.space import Hyperparameters
+from msdmt.model.tasks import TASKS
 
-Period = tuple[Snapshot, pl.DataFrame]
-"""A snapshot, and its players' labels in the same order."""
+
+@dataclass(frozen=True)
+class Predictor:
+    """A fitted method and, if its payment had to be made a mean, the calibration.
+
+    Linear algebra runs on one thread, so that a notebook and a worker get the same digits.
+    """
+
+    method: Method
+    calibration: Calibration | None = None
+
+    @classmethod
+    def fit(cls, training: TrainingSet, context: FitContext) -> Self:
+        kind: type[Method] = resolve_name(context.recipe.method)
+        with threadpool_limits(1, "blas"):
+            method = kind.fit(training, context)
+            return cls(
+                method, Calibration.fit(method, training) if context.recipe.calibrate else None
+            )
+
+    def predict(self, snapshot: Snapshot, rows: np.ndarray | None = None) -> Columns:
+        """For the players in the mask `rows`, by default everyone."""
+        rows = np.ones(len(snapshot.players), bool) if rows is None else rows
+        with threadpool_limits(1, "blas"):
+            predicted = self.method.predict(snapshot, rows)
+        return self.calibration.apply(predicted, snapshot, rows) if self.calibration else predicted
+
+    def save(self) -> Files:
+        return {**self.method.save(), **(self.calibration.save() if self.calibration else {})}
+
+    @classmethod
+    def load(cls, method: str, files: Files) -> Self:
+        """`method` is an import path from our own configuration, never from the files."""
+        return cls(resolve_name(method).load(files), Calibration.load(files))
 
 
 @dataclass(frozen=True)
 class Fold:
-    """One split of the data. Training is handed `examples` and nothing else."""
+    """One split of the data. A method is handed `training` and nothing else."""
 
-    examples: Examples
-    labels: pl.DataFrame
-    test: Period
+    training: TrainingSet
+    test: Labelled
     tested: np.ndarray
+    """Mask of the players of `test` who are scored."""
 
     @classmethod
-    def of(cls, test: Period, split: Split, earlier: Sequence[Period] = ()) -> Self:
-        """Train on the `earlier` periods or, with none, on the other players of `test`."""
-        snapshots, tables = [], []
-        for snapshot, labels in earlier or [test]:
-            known = ~split.held_out(snapshot.players)
-            snapshots.append(snapshot if known.all() else snapshot.take(known))
-            tables.append(labels.filter(known))
-        snapshot = Snapshot.stack(snapshots) if len(snapshots) > 1 else snapshots[0]
-        labels, validation = pl.concat(tables), split.validating(snapshot.players)
-        tested = split.tested(test[0].players)
-        if (~validation).sum() < 2 or not validation.any() or not tested.any():
-            raise InputError(
-                f"{len(tested)} players are too few to split into training, validation and test. "
-                "Use more logs, another cutoff or a longer `windows.cohort`."
-            )
-        targets = labels.select("churned", payment=_tamed(labels, ~validation)).cast(pl.Float32)
-        return cls(
-            Examples(snapshot, targets.to_numpy(writable=True), validation), labels, test, tested
+    def of(cls, test: Labelled, split: Split, training: Sequence[Labelled] = ()) -> Self:
+        """Train on the `training` cohorts, newest first, or by default on the rest of `test`."""
+        snapshot, labels = test
+        if not (tested := split.tested(snapshot.players)).any():
+            raise too_few(len(tested))
+        if (held_out := split.held_out(snapshot.players)).any():
+            snapshot = replace(snapshot, held_out=held_out)
+        return cls(TrainingSet.of(training or [test], split), (snapshot, labels), tested)
+
+    def predict(self, predictor: Predictor) -> Predictions:
+        """For the test players, and the validation players of the newest training cutoff."""
+        training, newest = self.training, self.training.age == 0
+        known = training.snapshots[0], training.labels.filter(newest)
+        return Predictions(
+            validation=_with_predictions(predictor, known, training.validation[newest]),
+            test=_with_predictions(predictor, self.test, self.tested),
+            sources=predictor.method.sources,
+            curves=predictor.method.curves,
         )
 
-    def can_learn(self, task: Task) -> bool:
-        churned, paid = self.examples.targets[~self.examples.validation].T
-        return bool(0 < churned.mean() < 1 if task == "churn" else paid.any())
 
-
-def _tamed(labels: pl.DataFrame, training: np.ndarray) -> np.ndarray:
-    """The payments to learn from, in which a wild one is a usual one."""
-    paid = labels["payment"].fill_null(0).to_numpy()
-    tail = Tail.fit(labels, {PEAK_PERIOD: paid}, training)
-    return np.where(tail.outsized({PEAK_PERIOD: paid}), tail.usual, paid) if tail else paid
-
-
-def train_recipe(
-    fold: Fold,
-    recipe: Recipe,
-    sizes: NetworkSettings,
-    training: TrainingSettings,
-    seed: int = 0,
-    device: str = "cpu",
-    on_epoch: Callable[[tuple[Task, ...], Epoch], None] = lambda tasks, epoch: None,
-) -> Iterator[tuple[tuple[Task, ...], Network, list[Epoch]]]:
-    """Each network of the recipe, with its tasks and curve. No test player is looked at."""
-    for wanted in recipe.networks:
-        if tasks := tuple(filter(fold.can_learn, wanted)):
-            objective, watch = (
-                PaperObjective(tasks, training.churn_weight),
-                partial(on_epoch, tasks),
-            )
-            trained = train(
-                fold.examples, recipe.sources, objective, sizes, training, seed, device, watch
-            )
-            yield tasks, *trained
+def _with_predictions(predictor: Predictor, cohort: Labelled, rows: np.ndarray) -> pl.DataFrame:
+    snapshot, labels = cohort
+    masks = {name: mask[rows] for name, mask in segments(snapshot.history).items()}
+    chosen = labels.select("player", *(task.label for task in TASKS.values())).filter(rows)
+    return chosen.with_columns(**predictor.predict(snapshot, rows), **masks)
 
 
 def fit_recipe(
     fold: Fold,
     recipe: Recipe,
-    sizes: NetworkSettings,
+    network: NetworkSettings,
     training: TrainingSettings,
     seed: int = 0,
     device: str = "cpu",
 ) -> Predictions:
-    examples, curves = fold.examples, {}
-    validation: dict[str, np.ndarray] = {}
-    test: dict[str, np.ndarray] = {}
-    largest = float(examples.targets[~examples.validation, 1].max())
-    for tasks, network, curve in train_recipe(fold, recipe, sizes, training, seed, device):
-        curves["+".join(tasks)] = [(*epoch,) for epoch in curve]
-        outputs = predict(network, examples.snapshot, examples.validation)
-        validation |= _read(outputs, tasks, largest)
-        test |= _read(predict(network, fold.test[0], fold.tested), tasks, largest)
-    return Predictions(
-        validation=beside(fold.labels, examples.validation, validation),
-        test=beside(fold.test[1], fold.tested, test),
-        sources=str(recipe.sources),
-        curves=curves,
-    )
-
-
-def _read(outputs: np.ndarray, tasks: Sequence[Task], largest: float) -> Mapping[str, np.ndarray]:
-    predicted = {}
-    for task, output in zip(tasks, outputs.T, strict=True):
-        if task == "churn":
-            predicted["churn_probability"] = expit(output)
-        else:
-            # An exponential can run away, so it stops at the largest payment seen in training.
-            predicted["expected_payment"] = np.expm1(output.clip(0, np.log1p(largest)))
-    return predicted
+    """Fit a row on a fold of your own making. `msdmt.compare` makes the folds for you."""
+    context = FitContext(recipe, Hyperparameters(network=network, training=training), seed, device)
+    return fold.predict(Predictor.fit(fold.training, context))

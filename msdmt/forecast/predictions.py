@@ -1,12 +1,12 @@
-"""The record of one method on one split, from which every table is computed."""
+"""What one method predicted on one split, from which every table is computed."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import numpy as np
 import polars as pl
 
 PREDICTED = ("churn_probability", "pay_probability", "expected_payment")
@@ -40,11 +40,25 @@ class Predictions:
         )
 
 
-def beside(
-    labels: pl.DataFrame, chosen: np.ndarray, predicted: dict[str, np.ndarray]
+def long_table(
+    game: str, simulated: bool, cutoff: date, fits: Mapping[tuple[str, int], Predictions]
 ) -> pl.DataFrame:
-    """The rows of `labels` in the mask `chosen`, with their predictions."""
-    return labels.filter(chosen).with_columns(pl.Series(k, v) for k, v in predicted.items())
+    """A row per method, seed and test player. `fits` is by method and seed."""
+    tables = [
+        fit.test.select(
+            game=pl.lit(game),
+            method=pl.lit(method),
+            seed=seed,
+            cutoff=cutoff,
+            player_id="player",
+            **{name: name if name in fit.test else pl.lit(None, pl.Float64) for name in PREDICTED},
+            churned="churned",
+            payment="payment",
+            simulated=simulated,
+        )
+        for (method, seed), fit in fits.items()
+    ]
+    return pl.concat(tables or [pl.DataFrame()])
 
 
 def validation_loss(curves: Curves) -> float:

@@ -1,5 +1,8 @@
 """Encoders: each turns one source of a mini-batch into a vector per player."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -105,7 +108,7 @@ class DayLSTM(nn.Module):
 class Behavior(nn.Module):
     """An LSTM over days, each the mean of a day encoder's outputs, or zeros if empty."""
 
-    def __init__(self, day: DayCNN | DayLSTM, settings: NetworkSettings) -> None:
+    def __init__(self, day: Any, settings: NetworkSettings) -> None:
         super().__init__()
         self.width = settings.behavior_units
         self.day = day
@@ -135,3 +138,15 @@ class NodeEmbedding(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         return self.shared + self.own.index_select(0, _tensor(batch.identities, self))
+
+
+PORTRAIT_ENCODERS: dict[str, Callable[[int, NetworkSettings], nn.Module]] = {
+    "lstm": PortraitLSTM,
+    "cnn": PortraitCNN,
+}
+"""Each takes the number of features, has a `width`, and maps a `Batch` to [players, width]."""
+DAY_ENCODERS: dict[str, Callable[[int, NetworkSettings], nn.Module]] = {
+    "lstm": DayLSTM,
+    "cnn_lstm": DayCNN,
+}
+"""Each takes the number of tokens, has a `width`, and maps tokens and lengths to [days, width]."""

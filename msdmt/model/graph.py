@@ -12,7 +12,7 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 
 class Graph:
-    """A normalised adjacency, and the last known encoding of every player on it."""
+    """A normalised adjacency, and every player's historical embedding: their latest encoding."""
 
     def __init__(self, ties: sparse.csr_array, device: torch.device) -> None:
         self.device = device
@@ -25,7 +25,7 @@ class Graph:
         degree = np.diff(looped.indptr)[:, None].astype(np.float32)
         self.degree = torch.as_tensor(np.log(degree / degree.mean()), device=device)
 
-    def remember(self, encodings: Tensor) -> None:
+    def store_embeddings(self, encodings: Tensor) -> None:
         self.encodings = encodings.clone()
         self.gathered = _multiply(self.adjacency, encodings)
 
@@ -64,7 +64,7 @@ class GCN(nn.Module):
         return self._finish(self.second(hidden, graph.adjacency), graph.degree)
 
     def step(self, encodings: Tensor, graph: Graph, rows: np.ndarray) -> Tensor:
-        """`forward` for `rows` alone, reading everyone else's encoding from the graph's memory.
+        """`forward` for `rows` alone, with historical embeddings for everyone else.
 
         The cost follows the batch's ties, not the size of the graph.
         """
@@ -76,6 +76,10 @@ class GCN(nn.Module):
 
     def _finish(self, outputs: Tensor, degree: Tensor) -> Tensor:
         return torch.cat([outputs.relu(), degree], dim=1)[:, : self.width]
+
+
+GRAPH_LAYERS = {"gcn": GCN}
+"""Each has the `width`, `prepare`, `forward` and `step` of `GCN`."""
 
 
 class _SymmetricConv(GCNConv):

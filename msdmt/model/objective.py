@@ -1,17 +1,18 @@
 """What the heads predict, and the loss on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
+from torch.nn import functional
 
-from msdmt.model.settings import Task
+from msdmt.model.tasks import Task
 
 
 class Objective(Protocol):
-    """`targets` has a row per player: churned (0 or 1), and payment in money."""
+    """`targets` has a row per player, in whatever form the objective needs."""
 
     @property
     def heads(self) -> tuple[int, ...]:
@@ -25,9 +26,9 @@ class Objective(Protocol):
 
 @dataclass(frozen=True)
 class PaperObjective:
-    """One output per task: the logit of churn, and `log1p(payment)`."""
+    """A head per task, with one output. `targets` has each task's label, in order."""
 
-    tasks: tuple[Task, ...]
+    tasks: Sequence[Task]
     churn_weight: float
 
     @property
@@ -35,16 +36,14 @@ class PaperObjective:
         return (1,) * len(self.tasks)
 
     def prior(self, targets: Tensor) -> Tensor:
-        churn, payment = targets[:, 0].mean().logit(eps=1e-3), targets[:, 1].log1p().mean()
-        return torch.stack([churn if task == "churn" else payment for task in self.tasks])
+        pairs = zip(self.tasks, targets.T, strict=True)
+        return torch.stack([task.prior(task.target(labels)) for task, labels in pairs])
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        losses = [
-            binary_cross_entropy_with_logits(output, targets[:, 0])
-            if task == "churn"
-            else mse_loss(output, targets[:, 1].log1p())
-            for task, output in zip(self.tasks, outputs.T, strict=True)
-        ]
-        if len(losses) == 1:
-            return losses[0]
-        return self.churn_weight * losses[0] + (1 - self.churn_weight) * losses[1]
+        first, *others = (
+            getattr(functional, task.loss)(output, task.target(labels))
+            for task, output, labels in zip(self.tasks, outputs.T, targets.T, strict=True)
+        )
+        if not others:
+            return first
+        return self.churn_weight * first + (1 - self.churn_weight) * sum(others) / len(others)

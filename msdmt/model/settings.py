@@ -1,20 +1,20 @@
 """What a network is made of, and how it is trained."""
 
-from typing import Literal
-
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from msdmt.settings import Settings
-
-Task = Literal["churn", "payment"]
 
 
 class Sources(Settings):
     """The encoder of each source; a source with none is not read."""
 
-    portrait: Literal["lstm", "cnn"] | None = None
-    behavior: Literal["lstm", "cnn_lstm"] | None = None
+    portrait: str | None = None
+    """A key of `encoders.PORTRAIT_ENCODERS`."""
+    behavior: str | None = None
+    """A key of `encoders.DAY_ENCODERS`."""
     relation: str | None = None
+    gnn: str = "gcn"
+    """A key of `graph.GRAPH_LAYERS`, used if there is a relation."""
 
     @property
     def graph_only(self) -> bool:
@@ -22,7 +22,7 @@ class Sources(Settings):
 
     def __str__(self) -> str:
         used = [name for name in ("portrait", "behavior") if getattr(self, name)]
-        return " + ".join(used + [f"social ({self.relation})"] * bool(self.relation))
+        return " + ".join([*used, f"social ({self.relation})"] if self.relation else used)
 
 
 class NetworkSettings(Settings):

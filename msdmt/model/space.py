@@ -59,18 +59,18 @@ def load_space(path: Path) -> Space:
     return space
 
 
-def used_by(space: Space, sources: Sources) -> Space:
-    """The part of the space that changes a network with these sources."""
+def is_used(key: str, sources: Sources) -> bool:
+    """Whether a setting changes a network with these sources."""
     uses = {
         "network.portrait_units": sources.portrait,
         "network.embedding": sources.behavior,
         "network.vocabulary": sources.behavior,
         "network.behavior_units": sources.behavior,
-        "network.filters": sources.behavior == "cnn_lstm",
-        "network.kernel": sources.behavior == "cnn_lstm",
-        "network.day_units": sources.behavior == "lstm",
+        "network.filters": sources.behavior and sources.behavior != "lstm",
+        "network.kernel": sources.behavior and sources.behavior != "lstm",
+        "network.day_units": sources.behavior and sources.behavior != "cnn_lstm",
         "network.graph_units": sources.relation,
         "network.skip": sources.relation,
         "training.batch_size": not sources.graph_only,
     }
-    return {key: values for key, values in space.items() if uses.get(key, True)}
+    return bool(uses.get(key, sources.relation or not sources.graph_only))

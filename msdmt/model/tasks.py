@@ -16,6 +16,8 @@ if TYPE_CHECKING:  # tables and reports use the tasks too, and have no need of t
 @dataclass(frozen=True)
 class Task:
     name: str
+    table: str
+    """The table of game.yaml that it needs."""
     label: str
     """Its column in the labels."""
     prediction: str
@@ -38,6 +40,7 @@ class Task:
 
 CHURN = Task(
     name="churn",
+    table="events",
     label="churned",
     prediction="churn_probability",
     learnable=lambda churned: bool(0 < churned.mean() < 1),
@@ -50,6 +53,7 @@ CHURN = Task(
 )
 PAYMENT = Task(
     name="payment",
+    table="payments",
     label="payment",
     prediction="expected_payment",
     learnable=lambda paid: bool(paid.any()),

@@ -1,8 +1,8 @@
 """The one training loop, and prediction."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -25,19 +25,22 @@ class Epoch(NamedTuple):
     validation_loss: float
 
 
-@dataclass(frozen=True)
-class Examples:
-    """Everything that training may see. Test players are not in it, even as neighbours."""
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums depend on how they are split over threads, so a seed would not repeat elsewhere."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
-    snapshot: Snapshot
-    targets: np.ndarray
-    """[players, 2]: churned, payment."""
-    validation: np.ndarray
-    """Mask of the players who only choose the epoch."""
 
-
+@_one_thread()
 def train(
-    examples: Examples,
+    snapshot: Snapshot,
+    labels: np.ndarray,
+    validating: np.ndarray,
     sources: Sources,
     objective: Objective,
     sizes: NetworkSettings,
@@ -46,14 +49,17 @@ def train(
     device: str = "cpu",
     on_epoch: Callable[[Epoch], None] = lambda epoch: None,
 ) -> tuple[Network, list[Epoch]]:
-    """Return the network at its best validation loss, and the curve. `on_epoch` may raise."""
+    """Return the network at its best validation loss, and the learning curve.
+
+    The players in the mask `validating` only choose the epoch. `on_epoch` may raise.
+    """
     torch.manual_seed(seed)
     shuffler = np.random.default_rng(seed)
-    training, validation = np.flatnonzero(~examples.validation), np.flatnonzero(examples.validation)
-    encoding = Preprocessor.fit(examples.snapshot, ~examples.validation, sources, sizes.vocabulary)
-    inputs = encoding.apply(examples.snapshot, sources)
-    targets = torch.as_tensor(examples.targets, dtype=torch.float32, device=device)
-    network = Network(sources, encoding, sizes, objective.heads).to(device)
+    training, validation = np.flatnonzero(~validating), np.flatnonzero(validating)
+    preprocessor = Preprocessor.fit(snapshot, ~validating, sources, sizes.vocabulary)
+    inputs = preprocessor.apply(snapshot, sources)
+    targets = torch.as_tensor(labels, dtype=torch.float32, device=device)
+    network = Network(sources, preprocessor, sizes, objective.heads).to(device)
     network.offset.copy_(objective.prior(targets[training]))
     optimiser = torch.optim.AdamW(
         network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
@@ -95,9 +101,10 @@ def train(
     return kept, curve
 
 
+@_one_thread()
 def predict(network: Network, snapshot: Snapshot, chosen: np.ndarray | None = None) -> np.ndarray:
     """The heads' outputs for the players in the mask `chosen`, by default everyone."""
-    inputs = network.encoding.apply(snapshot, network.sources)
+    inputs = network.preprocessor.apply(snapshot, network.sources)
     rows = np.arange(len(inputs)) if chosen is None else np.flatnonzero(chosen)
     return network.infer(inputs, network.graph_of(inputs), rows).double().cpu().numpy()
 

@@ -138,6 +138,7 @@ def _payers(logs: Logs, scores: Scores) -> Iterator[Block]:
     at_risk = current.sort(-pl.col("spend") * pl.col("churn_probability"), "player_id")
     if len(at_risk):
         shown = at_risk.select("player_id", "churn_reasons", "spend", "churn_probability")
+        shown = shown.fill_null("")  # only trees give reasons
         yield Table(
             title="Payers most at risk",
             private=True,

@@ -31,7 +31,7 @@ _PROTOCOLS = {_OURS: "Our rows also learn from older cutoffs, and see all histor
 
 
 def write_tables(games: Sequence[Comparison], how: Mapping[str, object], folder: Path) -> None:
-    write_csv(pl.concat(game.results for game in games), folder / "results.csv")
+    write_csv(pl.concat(game.table for game in games), folder / "results.csv")
     write_csv(pl.DataFrame([game.cohort for game in games]), folder / "cohorts.csv")
     opening: list[Block] = []
     sections = []
@@ -98,7 +98,7 @@ def _cell(outcome: Outcome, metric: str) -> str:
 def _gaps(game: Comparison, outcomes: Sequence[Outcome]) -> str:
     """Why cells are empty, or rest on fewer seeds."""
     methods = [outcome.method for outcome in outcomes]
-    noted = game.results.filter(pl.col("method").is_in(methods)).drop_nulls("note")
+    noted = game.table.filter(pl.col("method").is_in(methods)).drop_nulls("note")
     reasons = noted.group_by("note", maintain_order=True).agg(
         pl.col("method").unique(maintain_order=True)
     )

@@ -9,37 +9,37 @@ from matplotlib.figure import Figure
 from msdmt.data.caveats import warnings_at
 from msdmt.data.logs import Logs
 from msdmt.evaluation.oracle import oracle, truth_at
-from msdmt.features.history import family
-from msdmt.forecast.backtest import Trial
-from msdmt.forecast.ensemble.hurdle import AMOUNT, CHURN, PAY
-from msdmt.forecast.metrics import measure
+from msdmt.evaluation.verdict import judge
+from msdmt.features.names import family
+from msdmt.forecast.metrics import METRICS, measure
 from msdmt.forecast.model import Model
+from msdmt.forecast.plan import FitPlan
 from msdmt.forecast.predictions import Predictions
+from msdmt.model.tasks import TASKS
 from msdmt.report.charts import chart, short
 from msdmt.report.numbers import money
 from msdmt.report.page import Block, Page, Section, Table, Text, reading_notes
 from msdmt.report.quality import metric_table, quality
-from msdmt.report.verdict import verdict
-
-SHIPPED = "msdmt_plus"
-_LOOKED_AT_CLOSELY = ("lightgbm", SHIPPED)
-_STEPS = {CHURN: "Churn", PAY: "Paying, if staying", AMOUNT: "Amount, if paying"}
-_METRICS = {
-    "churn": ("auc", "pr_auc", "top_precision", "brier", "calibration_error", "acc", "f1"),
-    "payment": ("rmse", "mae", "gini", "revenue_ratio"),
-}
+from msdmt.report.verdict import verdict_blocks
 
 
-def train_report(logs: Logs, model: Model, trial: Trial, fits: Mapping[str, Predictions]) -> Page:
-    game = logs.game
-    warnings = [*_gaps(logs, model), *warnings_at(logs, trial.cutoff)]
+def train_report(
+    logs: Logs, model: Model, cutoff: date, plan: FitPlan, fits: Mapping[str, Predictions]
+) -> Page:
+    """`plan` and `fits` are those of the backtest at `cutoff`."""
+    game, row = logs.game, model.card.row
+    warnings = [*_unavailable(logs, row, fits[row]), *warnings_at(logs, cutoff)]
+    seeds = {name: [fit] for name, fit in fits.items()}
+    found = judge(seeds, row)
     opening: list[Block] = [
-        _protocol(logs, trial, fits[SHIPPED]),
-        *verdict(game.name, {name: [fit] for name, fit in fits.items()}, SHIPPED),
+        _protocol(logs, cutoff, plan, fits[row]),
+        *verdict_blocks(game.name, found, row),
         *(Text(text=warning, tone="warning") for warning in warnings),
     ]
-    closely = {name: [fits[name]] for name in _LOOKED_AT_CLOSELY}
-    backtest = [*_results(logs, trial, fits), *quality(game.name, closely)]
+    backtest = [
+        *_results(logs, cutoff, plan, fits),
+        *quality(game.name, seeds, {row, *found.leaders}),
+    ]
     sections = [
         Section(title="Verdict", blocks=opening),
         Section(title="Backtest", blocks=backtest),
@@ -49,81 +49,92 @@ def train_report(logs: Logs, model: Model, trial: Trial, fits: Mapping[str, Pred
     return Page.about([game], f"Training: {game.name}", sections)
 
 
-def _gaps(logs: Logs, model: Model) -> Iterator[str]:
-    if CHURN not in model.plus.blend.learned:
-        yield "Churn is unavailable: among the training players, nobody or everybody churned."
-    if logs.game.payments and PAY not in model.plus.blend.learned:
-        yield "Payment is unavailable: none of the training players paid."
+def _unavailable(logs: Logs, row: str, fit: Predictions) -> Iterator[str]:
+    for task in TASKS.values():
+        if task.table in logs.game.tables and task.prediction not in fit.test:
+            yield (
+                f"{task.name.capitalize()} is unavailable: {row} does not predict it, or the "
+                "training players all have the same label."
+            )
 
 
-def _protocol(logs: Logs, trial: Trial, fit: Predictions) -> Text:
+def _protocol(logs: Logs, cutoff: date, plan: FitPlan, fit: Predictions) -> Text:
     test, days = fit.test, logs.game.windows.label
     outcome = f"{test['churned'].sum():,} churned"
     if logs.game.payments:
         paid = test["payment"].to_numpy()
         outcome += f" and {(paid > 0).sum():,} paid {money(paid.sum())} in all"
     outcome += f" in the next {days} days."
-    if trial.split.by == "time":
-        unseen = " whom tuning did not see" * (trial.split.test_seed is not None)
+    if plan.split.by == "time":
+        unseen = "" if plan.split.test_seed is None else " whom tuning did not see"
         return Text(
-            text=f"Backtest in time: trained at {_span(trial.training)}, on labels that end by "
-            f"{trial.cutoff}, and tested on all {len(test):,} players of {trial.cutoff}{unseen}. "
-            + outcome
+            text=f"Backtest in time: trained at {_span(plan.cutoffs)}, on labels that end by "
+            f"{cutoff}, and tested on all {len(test):,} players of {cutoff}{unseen}. " + outcome
         )
     return Text(
-        text=f"The logs are too short for a backtest in time, so the test splits by player: "
-        f"{len(test):,} players of {trial.cutoff} took no part in training. {outcome} Such a test "
+        text=f"The test splits by player, as was asked or since the logs are too short for a "
+        "backtest in time: "
+        f"{len(test):,} players of {cutoff} took no part in training. {outcome} Such a test "
         "cannot show how well a model carries over to a later period.",
         tone="warning",
     )
 
 
-def _results(logs: Logs, trial: Trial, fits: Mapping[str, Predictions]) -> Iterator[Block]:
+def _results(
+    logs: Logs, cutoff: date, plan: FitPlan, fits: Mapping[str, Predictions]
+) -> Iterator[Block]:
     scores = {name: measure(fit) for name, fit in fits.items()}
-    labels = fits[SHIPPED].test.select("player", "churned", "payment")
-    truth = truth_at(logs.game, trial.cutoff, labels)
-    if truth is not None and trial.split.by == "time":
-        scores["truth (the ceiling)"] = measure(oracle(truth, trial.split))
-    for task, names in _METRICS.items():
+    labels = next(iter(fits.values())).test.select("player", "churned", "payment")
+    truth = truth_at(logs.game, cutoff, labels)
+    if truth is not None and plan.split.by == "time":
+        scores["truth (the oracle)"] = measure(oracle(truth, plan.split))
+    for task in TASKS.values():
+        names = [name for name, metric in METRICS.items() if metric.task is task]
         rows = [([method], own) for method, own in scores.items() if own.keys() & names]
         if rows:
-            title = (
-                f"{logs.game.name}{', simulated' * logs.game.simulated}: {task} at {trial.cutoff}"
-            )
+            game = f"{logs.game.name}, simulated" if logs.game.simulated else logs.game.name
+            title = f"{game}: {task.name} at {cutoff}"
             yield metric_table(title, ["Method"], rows, names).model_copy(update={"main": True})
     if not logs.game.payments:
         yield Text(text="Payment is unavailable: the game has no payments table.", tone="aside")
 
 
 def _about(model: Model) -> Iterator[Block]:
-    card, plus = model.card, model.plus
+    card, summary = model.card, model.predictor.method.summary()
     yield Text(
-        text=f"After the backtest, {SHIPPED} was fitted again at {_span(card.cutoffs)}, with "
-        f"{len(plus.features.names):,} features. Its labels run up to {card.labels_until}, so it "
+        text=f"After the backtest, {card.row} was fitted again at {_span(card.cutoffs)}. It reads "
+        f"{model.predictor.method.sources}. Its labels run up to {card.labels_until}, so it "
         "scores that cutoff and later ones."
     )
-    weights = np.array(plus.blend.weights).T
-    yield Table(
-        title="Weights in the blend",
-        columns=["Step", "Trees", "Network"],
-        rows=[[_STEPS[s], *(f"{w:.2f}" for w in weights[s])] for s in plus.blend.learned],
-        note="Set on validation players. A sum above 1 sharpens forecasts.",
-    )
-    yield _importance(model)
+    if model.predictor.calibration:
+        yield Text(
+            text="Its payment is calibrated to a mean, here and in its scores, so it can be "
+            "summed. The paper's tables show the same row without that."
+        )
+    if summary.weights:
+        yield Table(
+            title="Weights in the blend",
+            columns=["Part", *next(iter(summary.weights.values()))],
+            rows=[
+                [part, *(f"{w:.2f}" for w in own.values())] for part, own in summary.weights.items()
+            ],
+            note="Set on validation players. A sum above 1 sharpens forecasts.",
+        )
+    if summary.importance:
+        yield _importance(summary.importance)
 
 
 @chart
-def _importance(model: Model) -> tuple[Figure, str]:
-    trees, names = model.plus.trees, model.plus.features.names
-    families, members = np.unique([family(name) for name in names], return_inverse=True)
-    figure = Figure(figsize=(8, 2.2 * len(trees.boosters)))
-    panels = figure.subplots(len(trees.boosters), sharex=True, squeeze=False)[:, 0]
-    for axes, step in zip(panels, trees.boosters, strict=True):
-        shares = 100 * np.bincount(members, trees.importance(step))
+def _importance(parts: Mapping[str, Mapping[str, float]]) -> tuple[Figure, str]:
+    figure = Figure(figsize=(8, 2.2 * len(parts)))
+    panels = figure.subplots(len(parts), sharex=True, squeeze=False)[:, 0]
+    for axes, (title, own) in zip(panels, parts.items(), strict=True):
+        families, members = np.unique([family(name) for name in own], return_inverse=True)
+        shares = 100 * np.bincount(members, list(own.values()))
         top = [number for number in np.argsort(shares)[-8:] if shares[number]]
         axes.barh(range(len(top)), shares[top])
         axes.set_yticks(range(len(top)), [short(name, 70) for name in families[top]])
-        axes.set_title(_STEPS[step])
+        axes.set_title(title)
     panels[-1].set_xlabel("Share of the trees' gain (%)")
     return figure, (
         "What the trees lean on most, with the look-backs of each quantity taken together. These "

@@ -35,6 +35,7 @@ def write_tuning(
     row: str,
     trials: Sequence[TrialRow],
     importances: Mapping[str, float],
+    improved: bool,
     folder: Path,
 ) -> None:
     name, simulated = game.game.name, game.game.simulated
@@ -47,7 +48,7 @@ def write_tuning(
     verdict = (
         f"Of {len(trials)} trials ({counts}), trial {best.number} has the best validation loss: "
         f"{best.loss:.4f}, against {default_loss:.4f} with the defaults. "
-        f"best.yaml holds {'its settings' if (best.loss or 0) < default_loss else 'the defaults'}."
+        f"best.yaml holds {'its settings' if improved else 'the defaults'}."
     )
     tested = score_table(f"{row} on test players", game.outcomes, PAPER_METRICS)
     result: list[Block] = [
@@ -68,7 +69,7 @@ def write_tuning(
     ]
     table = pl.DataFrame(records, infer_schema_length=None).with_columns(simulated=simulated)
     write_csv(table, folder / "trials.csv")
-    write_csv(game.results, folder / "results.csv")
+    write_csv(game.table, folder / "results.csv")
 
 
 def _best(trials: Sequence[TrialRow]) -> Table:

@@ -12,7 +12,8 @@ from msdmt.data.snapshot import Snapshot
 from msdmt.forecast.rows import find_row
 from msdmt.model.objective import PaperObjective
 from msdmt.model.settings import NetworkSettings, TrainingSettings
-from msdmt.model.training import Examples, train
+from msdmt.model.tasks import CHURN, PAYMENT
+from msdmt.model.training import train
 
 ROWS = ["portrait", "behavior", "behavior_lstm", "social", "msdmt_multi"]
 
@@ -56,15 +57,15 @@ def examples_of(shape):
         graphs={"ties": ties + ties.T},
     )
     targets = rng.integers(2, size=(shape.players, 2)).astype(np.float32)
-    return Examples(snapshot, targets, rng.random(shape.players) < 0.15)
+    return snapshot, targets, rng.random(shape.players) < 0.15
 
 
 def epoch(examples, row):
     sources, ends = find_row(row, ["ties"]).recipe([], best="ties").sources, []
     train(
-        examples,
+        *examples,
         sources,
-        PaperObjective(("churn", "payment"), 0.7),
+        PaperObjective([CHURN, PAYMENT], 0.7),
         NetworkSettings(),
         TrainingSettings(epochs=2),
         on_epoch=lambda _: ends.append(time.process_time()),
@@ -79,7 +80,7 @@ def main():
     print(f"{'':22}", *(f"{title:>13}" for title in ["players", "events", "ties", *ROWS]))
     for name in parser.parse_args().shapes or SHAPES:
         examples = examples_of(SHAPES[name])
-        seen = examples.snapshot
+        seen = examples[0]
         sizes = (len(seen.players), len(seen.events), seen.graphs["ties"].nnz // 2)
         times = (f"{epoch(examples, row):13.2f}" for row in ROWS)
         print(f"{name:22}", *(f"{size:13,}" for size in sizes), *times, flush=True)

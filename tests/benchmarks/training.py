@@ -28,16 +28,22 @@ from msdmt.model.inputs import Preprocessor
 from msdmt.model.network import Network
 from msdmt.model.objective import PaperObjective
 from msdmt.model.settings import NetworkSettings, Sources, TrainingSettings
+from msdmt.model.tasks import CHURN, PAYMENT
 from msdmt.model.training import predict, train
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
 from tests.plain import convolve_padded, padded
 
 SOURCES = Sources(portrait="lstm", behavior="cnn_lstm", relation="friend")
-OBJECTIVE = PaperObjective(("churn", "payment"), 0.7)
+OBJECTIVE = PaperObjective([CHURN, PAYMENT], 0.7)
 SIZES = NetworkSettings()
 # One step an epoch needs longer steps and more patience than the defaults.
 FULL_BATCH = TrainingSettings(learning_rate=0.01, epochs=200, patience=10)
+
+
+def examples_of(fold):
+    labels = fold.training.labels.select("churned", "payment").to_numpy().astype(np.float32)
+    return fold.training.snapshots[0], labels, fold.training.validation
 
 
 def plain_forward(network, inputs):
@@ -61,24 +67,24 @@ def plain_forward(network, inputs):
     def forward():
         own = network.encode(everyone)
         social = gcn.second(gcn.first(own, edges).relu(), edges).relu()
-        return network.decide(own, torch.cat([social, degree], dim=1))
+        return network.apply_heads(own, torch.cat([social, degree], dim=1))
 
     return forward
 
 
 def exact_forward(network, inputs):
     everyone, graph = inputs.batch(np.arange(len(inputs))), network.graph_of(inputs)
-    return lambda: network.decide(own := network.encode(everyone), network.gcn(own, graph))
+    return lambda: network.apply_heads(own := network.encode(everyone), network.gcn(own, graph))
 
 
 def full_batch(examples, form, seed, on_epoch):
     torch.manual_seed(seed)
-    held = examples.validation
-    encoding = Preprocessor.fit(examples.snapshot, ~held, SOURCES, SIZES.vocabulary)
+    snapshot, labels, held = examples
+    encoding = Preprocessor.fit(snapshot, ~held, SOURCES, SIZES.vocabulary)
     network = Network(SOURCES, encoding, SIZES, OBJECTIVE.heads)
-    targets = torch.as_tensor(examples.targets)
+    targets = torch.as_tensor(labels)
     network.offset.copy_(OBJECTIVE.prior(targets[~held]))
-    forward = form(network, encoding.apply(examples.snapshot, SOURCES))
+    forward = form(network, encoding.apply(snapshot, SOURCES))
     optimiser = torch.optim.AdamW(network.parameters(), FULL_BATCH.learning_rate)
     losses = []
     while len(losses) < FULL_BATCH.epochs:
@@ -102,7 +108,7 @@ def ours(examples, seed, on_epoch):
     def watch(epoch):
         on_epoch(epoch.validation_loss)
 
-    return train(examples, SOURCES, OBJECTIVE, SIZES, TrainingSettings(), seed, "cpu", watch)[0]
+    return train(*examples, SOURCES, OBJECTIVE, SIZES, TrainingSettings(), seed, "cpu", watch)[0]
 
 
 def timed(fit):
@@ -113,9 +119,9 @@ def timed(fit):
 
 
 def speed(period):
-    examples = Fold.of(period, Split()).examples
+    examples = examples_of(Fold.of(period, Split()))
     # Imports and compiling happen once, and would fall on whichever form ran first.
-    train(examples, SOURCES, OBJECTIVE, SIZES, TrainingSettings(epochs=1))
+    train(*examples, SOURCES, OBJECTIVE, SIZES, TrainingSettings(epochs=1))
     curves = {
         "plain": timed(partial(full_batch, examples, plain_forward)),
         "ours": timed(partial(ours, examples)),
@@ -134,7 +140,7 @@ def accuracy(period, seeds):
         scores = []
         for seed in range(seeds):
             fold = Fold.of(period, Split(seed=seed))
-            network = fit(fold.examples, seed=seed, on_epoch=lambda loss: None)
+            network = fit(examples_of(fold), seed=seed, on_epoch=lambda loss: None)
             churn, paid = predict(network, period[0], fold.tested).T
             labels = period[1].filter(fold.tested)
             error = paid.clip(min=0) - labels["payment"].log1p().to_numpy()

@@ -1,19 +1,22 @@
 import json
+import re
 from datetime import timedelta
 from statistics import fmean
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
+import msdmt as library
 from msdmt.data.reading import read_logs
-from msdmt.forecast.rows import known_rows
+from msdmt.forecast.rows import table_rows
 from msdmt.settings import CONFIGS
 from msdmt.simulate.generate import simulate
 from msdmt.simulate.world import load_world
 from tests.offline_runs import offline_runs
 from tests.sites import BRIEF, wait_for
 
-PAPER_ROWS = known_rows(["methods", "ablations"], ["chat", "friend", "team"])
+PAPER_ROWS = list(table_rows(["chat", "friend", "team"], ["methods", "ablations"]))
 OPTIONS = ["--seeds", 2, *BRIEF, "--no-baselines", "--wandb.project", "tables"]
 
 
@@ -41,6 +44,16 @@ def test_compare_fills_both_tables_and_says_that_they_are_simulated(compared):
         assert text in report and text in done.stdout
     assert "Learning curves" in report and 'src="http' not in report
     assert done.stdout.rstrip().endswith(str(out / "report.html"))
+
+
+def test_a_notebook_gives_the_same_cells_exactly(compared, small_game):
+    rows = ["behavior_cnn_lstm", "msdmt_multi", "portrait_social"]
+    tables = library.compare(
+        library.read_logs(small_game), rows=rows, seeds=2, training={"epochs": 2}
+    )
+    results = pl.read_csv(compared[0] / "results.csv", schema=tables.table.schema)
+    wanted = results.filter(pl.col("method").is_in([*rows, "truth"]))
+    assert_frame_equal(tables.table, wanted, check_exact=True)
 
 
 def test_equal_rows_are_fitted_once(compared):
@@ -101,7 +114,7 @@ def test_ablate_reuses_the_fits_of_compare_and_mirrors_none_twice(
 ):
     before = len(mirrored(shared_site))
     done = msdmt("ablate", small_game, *OPTIONS, "--out", tmp_path)
-    assert "1 steps run" in done.stderr  # its report
+    assert re.search(r"\b1 steps run", done.stderr)  # its report
     assert len(mirrored(shared_site)) == before + 1
     ablations = pl.read_csv(compared[0] / "results.csv").filter(table="ablations")
     assert pl.read_csv(tmp_path / "results.csv").filter(table="ablations").equals(ablations)

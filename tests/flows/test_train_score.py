@@ -2,6 +2,7 @@
 
 import polars as pl
 
+import msdmt as library
 from msdmt.settings import read_yaml, write_yaml
 from tests.data.games import day, write_game
 from tests.forecast.toy import SOURCES, tables
@@ -37,3 +38,21 @@ def test_train_then_score_day_after_day(msdmt, tmp_path):
     assert "holds the model of" in msdmt("train", game, "--out", model, ok=False).stderr
     assert "holds the scores of" in msdmt(*score, ok=False).stderr
     assert "holds the model of" in msdmt("demo", "--out", tmp_path, ok=False).stderr
+
+
+def test_a_row_of_the_paper_is_trained_and_scored_as_in_a_notebook(msdmt, tmp_path):
+    game = write_game(tmp_path, tables(), **SOURCES, until=day(36))
+    train = ["train", game, "--until", day(29), "--out", tmp_path / "train", *BRIEF]
+    assert "cannot score new players" in msdmt(*train, "--row", "social", ok=False).stderr
+    done = msdmt(*train, "--row", "msdmt_multi", "--network.day-units", 8)
+    assert "no effect on msdmt_multi: network.day_units" in done.stderr
+    msdmt("score", game, "--model", tmp_path / "train", "--out", tmp_path / "scores")
+
+    early, options = (
+        library.read_logs(game, "2021-03-29"),
+        {"row": "msdmt_multi", "training": {"epochs": 2}},
+    )
+    scores = library.score(library.train(early, **options), library.read_logs(game))
+    assert scores.table.equals(pl.read_parquet(tmp_path / "scores" / "scores.parquet"))
+    auc = library.backtest(early, **options).table.filter(method="msdmt_multi")["auc"].item()
+    assert f"msdmt_multi has test AUC {auc:.3f}" in done.stdout

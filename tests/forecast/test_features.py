@@ -1,17 +1,23 @@
-"""The analyst's features have the right values, and see nothing from the cutoff on."""
+"""The tabular features have the right values, and see nothing from the cutoff on."""
 
 import numpy as np
 import polars as pl
 import pytest
 
-from msdmt.features.table import Features, Sheet
+from msdmt.data.features import snapshot_at
+from msdmt.features.names import segments
+from msdmt.features.table import Features, with_history
 from tests.data.games import at, day, steady, table
 from tests.forecast.toy import tables, toy
 
 
-def features_of(sheet):
-    features = Features.fit(sheet, np.ones(len(sheet.players), bool))
-    return pl.DataFrame(features.table(sheet), features.names, orient="row")
+def cohort_at(logs, cutoff):
+    return with_history(logs, cutoff, snapshot_at(logs, cutoff))
+
+
+def features_of(snapshot):
+    features = Features.fit(snapshot, np.ones(len(snapshot.players), bool))
+    return pl.DataFrame(features.table(snapshot), features.names, orient="row")
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +37,7 @@ def worked(tmp_path_factory):
         "daily.parquet": table("uid ds gold", ("a", day(18), 10), ("a", day(19), 30)),
         "friends.parquet": table("a b ts", ("a", "b", at(1)), ("c", "b", at(1))),
     }
-    return Sheet.at(toy(tmp_path_factory.mktemp("worked"), files, until=31), day(21))
+    return cohort_at(toy(tmp_path_factory.mktemp("worked"), files, until=31), day(21))
 
 
 def test_a_worked_example(worked):
@@ -58,7 +64,7 @@ def test_a_worked_example(worked):
     assert b["friend ties' active days in the observation window"] == pytest.approx(24**0.5 - 1)
     assert d["share of days active (last 14 days)"] == 1
     assert np.isnan([d["friend ties' days since last play"], d["portrait gold (latest)"]]).all()
-    assert {name: mask.tolist() for name, mask in worked.segments().items()} == {
+    assert {name: mask.tolist() for name, mask in segments(worked.history).items()} == {
         "newcomer": [False, False, False, True],
         "past_payer": [True, False, False, False],
     }
@@ -76,8 +82,7 @@ def test_features_at_scoring_time_equal_those_at_training_time(tmp_path):
         name: rows.filter(pl.col("ds" if "ds" in rows else "ts").cast(pl.Date) < cutoff)[::-1]
         for name, rows in files.items()
     }
-    training = Sheet.at(toy(tmp_path, files), cutoff)
-    training.save(tmp_path)
-    scoring = Sheet.at(toy(tmp_path, early, until=22), cutoff)
+    training = cohort_at(toy(tmp_path, files), cutoff)
+    scoring = cohort_at(toy(tmp_path, early, until=22), cutoff)
     assert training.players == scoring.players
-    assert features_of(Sheet.load(tmp_path)).equals(features_of(scoring))
+    assert features_of(training).equals(features_of(scoring))

@@ -1,7 +1,5 @@
 """What each of our own rows must do."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
@@ -9,24 +7,16 @@ from polars.testing import assert_frame_equal
 
 from msdmt.data.splits import Split
 from msdmt.errors import InputError
-from msdmt.forecast.backtest import Trial
-from msdmt.forecast.methods import METHODS
 from msdmt.forecast.metrics import auc, measure
 from msdmt.forecast.predictions import PREDICTED
-from msdmt.forecast.rows import known_rows
+from msdmt.forecast.rows import table_rows
 from msdmt.forecast.scoring import score
-from msdmt.forecast.training import exam_of, labelled
 from tests.data.games import at, day, steady, table
-from tests.forecast.toy import TINY, quickly, tables, toy
+from tests.forecast.toy import fits_of, labelled, quickly, tables, toy
 
 CUTOFF = day(29)
+OURS = table_rows([], ["baselines", "predictors"])
 BARE = {"portrait": None, "relations": None, "events": {}}
-
-
-def fits_of(logs, by):
-    trial = Trial.of(logs, CUTOFF, Split(by=by), most=2)
-    exam = replace(exam_of(logs, trial), settings=TINY)
-    return {name: method(exam) for name, method in METHODS.items()}
 
 
 @pytest.fixture(scope="module")
@@ -36,11 +26,7 @@ def logs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def fits(logs):
-    return {by: fits_of(logs, by) for by in ("players", "time")}
-
-
-def test_every_row_of_ours_has_a_method():
-    assert [*known_rows(["baselines", "predictors"], [])] == [*METHODS]
+    return {by: fits_of(logs, OURS, split=by) for by in ("players", "time")}
 
 
 def test_held_out_players_take_no_part_in_training(tmp_path, fits):
@@ -55,7 +41,7 @@ def test_held_out_players_take_no_part_in_training(tmp_path, fits):
     ]:
         changed = pl.when(held).then(value).otherwise(column).alias(column)
         files[name] = files[name].with_columns(changed)
-    for name, fit in fits_of(toy(tmp_path, files), "players").items():
+    for name, fit in fits_of(toy(tmp_path, files), OURS, split="players").items():
         assert_frame_equal(fit.validation, fits["players"][name].validation, check_exact=True)
         assert not fit.test.equals(fits["players"][name].test)
 
@@ -69,17 +55,17 @@ def test_a_backtest_sees_nothing_from_its_cutoff_on(tmp_path, fits):
         files[name] = pl.concat(
             [rows.filter(~future(rows)), other[name].filter(future(other[name]))]
         )
-    for name, fit in fits_of(toy(tmp_path, files), "time").items():
+    for name, fit in fits_of(toy(tmp_path, files), OURS, split="time").items():
         before = fits["time"][name].test
         assert fit.test.drop("churned", "payment").equals(before.drop("churned", "payment"))
         assert not fit.test["churned"].equals(before["churned"])
 
 
 def test_rules_keep_their_order_and_give_probabilities(logs, fits):
-    sheet, labels = labelled(logs, CUTOFF)
+    snapshot, labels = labelled(logs, CUTOFF)
     for name, risk in {
-        "recency": sheet.columns["days since last play"],
-        "active_days": -sheet.columns["active days in the observation window"],
+        "recency": snapshot.history["days since last play"],
+        "active_days": -snapshot.history["active days in the observation window"],
     }.items():
         fit = fits["time"][name]
         assert measure(fit)["auc"] == pytest.approx(auc(labels["churned"].to_numpy(), risk))
@@ -126,7 +112,7 @@ def test_a_whale_leaves_forecasts_finite(tmp_path):
 
 def test_one_event_table_is_enough(tmp_path):
     logs = toy(tmp_path, **BARE, payments=None)
-    fit = METHODS["last_spend"](exam_of(logs, Trial.of(logs, CUTOFF, Split(), most=1)))
+    fit = fits_of(logs, ["last_spend"])["last_spend"]
     assert not set(PREDICTED) & set(fit.test.columns)
     scores = score(quickly(logs), logs)
     assert scores.table["churn_probability"].is_between(0, 1).all()

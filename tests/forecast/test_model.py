@@ -8,12 +8,13 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from msdmt.data.labels import cohort
+from msdmt.data.labels import cohort, labels_at
 from msdmt.errors import InputError
 from msdmt.forecast.model import Model, store
 from msdmt.forecast.predictions import PREDICTED
+from msdmt.forecast.rows import table_rows
 from msdmt.forecast.scoring import score
-from tests.data.games import EVENTS, PAYMENTS, day
+from tests.data.games import EVENTS, PAYMENTS, at, day
 from tests.forecast.toy import quickly, tables, toy
 
 OLD = {"card.json": b"old", "parts.json": b"same", "trees-1.txt": b"gone"}
@@ -50,6 +51,45 @@ def test_every_current_player_is_scored_with_reasons(logs, model):
     assert not table["simulated"].any()
     for reasons in table.sort("churn_probability")["churn_reasons"][-5:]:
         assert any("mood" in one and one.endswith("higher") for one in reasons.split("; "))
+
+
+DEPLOYABLE = [
+    name
+    for name, row in table_rows(["friend"]).items()
+    if row.social != "each" and name != "social"
+]
+
+
+@pytest.mark.parametrize("row", DEPLOYABLE)
+def test_any_row_is_saved_and_scores_newcomers_with_a_mean_payment(tmp_path, logs, row):
+    model = quickly(toy(tmp_path, until=29), row=row)
+    model.save(tmp_path / "model")
+    table = score(Model.load(tmp_path / "model"), logs, day(29)).table
+    assert_frame_equal(table, score(model, logs, "2021-03-29").table, check_exact=True)
+    assert not any(b'"p1"' in file.read_bytes() for file in (tmp_path / "model").iterdir())
+    assert table["newcomer"].any() and table["churn_probability"].has_nulls() == (
+        row == "last_spend"
+    )
+    if row not in ("recency", "active_days"):
+        paid = labels_at(logs, day(29))["payment"].sum()
+        assert table["expected_payment"].sum() == pytest.approx(paid, rel=0.3)
+
+
+def test_a_saved_network_reads_new_ties_and_finds_its_columns_by_name(tmp_path, logs):
+    model, files = quickly(logs, row="portrait_social"), tables()
+    before = score(model, logs).table
+    daily = files["daily.parquet"].select("uid", "ds", pl.lit(1).alias("new"), "mood")
+    assert score(model, toy(tmp_path, files | {"daily.parquet": daily})).table.equals(before)
+    newcomer, other = (before.filter(newcomer=new)["player_id"][0] for new in (True, False))
+    tie = files["friends.parquet"][:1].with_columns(a=pl.lit(newcomer), b=pl.lit(other), ts=at(35))
+    after = score(model, toy(tmp_path, files | {"friends2.parquet": tie})).table
+    assert not after.filter(player_id=newcomer).equals(before.filter(player_id=newcomer))
+
+
+@pytest.mark.parametrize("row", ["social", "gcn_friend"])
+def test_a_graph_only_row_says_why_it_cannot_be_saved(logs, row):
+    with pytest.raises(InputError, match="cannot score new players"):
+        quickly(logs, row=row)
 
 
 def test_a_model_of_simulated_players_marks_its_scores(tmp_path, logs):

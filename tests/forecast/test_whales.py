@@ -1,24 +1,17 @@
 """Wild payments move nobody else's forecast, whales count, and so do churners who pay."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 
 from msdmt.data.splits import Split
-from msdmt.features.history import PEAK_PERIOD, TOTAL_SPEND
-from msdmt.features.table import Sheet
+from msdmt.features.names import PEAK_PERIOD, TOTAL_SPEND
 from msdmt.features.whales import Tail
-from msdmt.forecast.experiment import Fold
-from msdmt.forecast.methods import METHODS, Exam
 from msdmt.forecast.model import Model
 from msdmt.forecast.scoring import score
-from msdmt.forecast.training import fit_model
-from msdmt.forecast.training_set import TrainingSet, labelled
+from msdmt.forecast.training_set import TrainingSet
 from tests.data.games import PAYMENTS, at, day, steady, table
-from tests.forecast.toy import DAYS, TINY, tables, toy
+from tests.forecast.toy import DAYS, fits_of, labelled, quickly, tables, toy
 
 BY_TIME = Split(by="time")
 NAMES = [f"extra{n}" for n in range(60)]
@@ -48,7 +41,7 @@ def game(folder, payments=(), described=PAYMENTS):
 
 
 def trained(logs):
-    return fit_model(logs, [labelled(logs, day(n)) for n in (29, 22, 15)], TINY, 0, "cpu")
+    return quickly(logs, most_cutoffs=3)
 
 
 def others(scores):
@@ -59,9 +52,8 @@ def own(scores):
     return scores.table.filter(IS_ADDED)["expected_payment"].max()
 
 
-def exam(logs):
-    periods = [labelled(logs, day(n)) for n in (29, 22, 15)]
-    return replace(Exam.of(periods[0], periods[1:], BY_TIME), settings=TINY)
+def backtested(logs, row):
+    return fits_of(logs, [row], split="time")[row].test
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +97,7 @@ def test_a_whale_is_forecast_what_they_keep_paying(tmp_path, clean):
     assert own(scores) == pytest.approx(500, rel=0.2)
     assert others(scores) == pytest.approx(others(clean), rel=0.1)
 
-    found, wanted = (METHODS["lightgbm"](exam(g)).test for g in (logs, game(tmp_path)))
+    found, wanted = (backtested(g, "lightgbm") for g in (logs, game(tmp_path)))
     expected = pl.col("expected_payment")
     assert found.filter(player=ONE).select(expected).item() == pytest.approx(500, rel=0.2)
     rest = expected.filter(~pl.col("player").is_in(ADDED)).sum()
@@ -132,13 +124,15 @@ def test_only_training_players_set_the_bounds(tmp_path):
 
 
 def test_the_paper_s_rows_learn_a_usual_amount_for_a_wild_one(tmp_path):
-    sheet, labels = labelled(game(tmp_path, [(ONE, 30, 1e9)]), day(29))
-    fold = Fold.of((sheet.snapshot, labels), BY_TIME, [(sheet.snapshot, labels)])
-    wild = labels["player"].to_numpy() == ONE
-    learned, paid = fold.examples.targets[:, 1], labels["payment"].to_numpy()
-    assert learned[~wild] == pytest.approx(paid[~wild])
-    assert 5 < learned[wild].item() < 30
-    assert_frame_equal(fold.labels, labels)
+    usual, wild = (fits_of(game(tmp_path, [(ONE, 30, a)]), ["portrait"]) for a in (20.0, 1e9))
+    totals = [fits["portrait"].test["expected_payment"].sum() for fits in (usual, wild)]
+    assert totals[1] == pytest.approx(totals[0], rel=0.05)
+
+
+def test_a_saved_network_withstands_a_wild_payment_too(tmp_path):
+    usual, wild = (game(tmp_path, [(ONE, 30, amount)]) for amount in (20.0, 1e9))
+    totals = [score(quickly(logs, row="portrait"), logs).revenue.value for logs in (usual, wild)]
+    assert totals[1] == pytest.approx(totals[0], rel=0.1)
 
 
 @pytest.fixture
@@ -151,7 +145,7 @@ def subscribed(tmp_path):
 
 @pytest.mark.parametrize("method", ["lightgbm", "msdmt_plus"])
 def test_subscribers_who_churn_are_forecast_to_pay(subscribed, method):
-    test = METHODS[method](exam(subscribed)).test
+    test = backtested(subscribed, method)
     leavers = test.filter(pl.col("churn_probability") > 0.3, pl.col("payment") > 0)
     assert len(leavers) > 5
     assert leavers["pay_probability"].min() > 0.9
@@ -160,7 +154,7 @@ def test_subscribers_who_churn_are_forecast_to_pay(subscribed, method):
 
 
 def test_a_renewal_on_a_day_without_play_is_in_the_features(subscribed):
-    sheet = Sheet.at(subscribed, day(29))
-    billed = sheet.columns[TOTAL_SPEND] > 0
+    history = labelled(subscribed, day(29))[0].history
+    billed = history[TOTAL_SPEND] > 0
     for name, value in {"days since the last purchase": 5, "days with a purchase": 4}.items():
-        assert set(sheet.columns[name][billed]) == {value}
+        assert set(history[name][billed]) == {value}

@@ -5,12 +5,16 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from msdmt.data.features import snapshot_at
+from msdmt.data.labels import training_labels
+from msdmt.features.table import with_history
+from msdmt.forecast.local import LocalExperiment
+from msdmt.forecast.settings import FitSettings
 from msdmt.forecast.training import train
-from msdmt.model.space import Hyperparameters
 from tests.data.games import EVENTS, FRIENDS, PAYMENTS, PORTRAIT, at, day, read
 
 DAYS = 35
-TINY = Hyperparameters(network={"portrait_units": 8}, training={"epochs": 3})
+TINY = {"network": {"portrait_units": 8}, "training": {"epochs": 3}, "most_cutoffs": 2}
 SOURCES = {
     "events": EVENTS | {"event": "name"},
     "payments": PAYMENTS,
@@ -55,5 +59,14 @@ def toy(folder, files=None, until=DAYS + 1, **changes):
     return read(folder, files or tables(), **{k: v for k, v in game.items() if v is not None})
 
 
-def quickly(logs):
-    return train(logs, settings=TINY, most_cutoffs=2)
+def quickly(logs, **options):
+    return train(logs, **TINY | options)
+
+
+def fits_of(logs, rows, cutoff="2021-03-29", **options):
+    experiment = LocalExperiment(logs, FitSettings(**TINY | options), cutoff)
+    return experiment.predictions(rows, seed=0)
+
+
+def labelled(logs, cutoff):
+    return with_history(logs, cutoff, snapshot_at(logs, cutoff)), training_labels(logs, cutoff)

@@ -29,9 +29,9 @@ def test_the_whole_graph_pass_is_two_ordinary_gcn_layers():
     assert_close(*(torch.autograd.grad(out.square().sum(), encodings) for out in (ours, plain)))
 
 
-def test_steps_equal_the_whole_graph_pass_over_the_remembered_encodings():
+def test_steps_equal_the_whole_graph_pass_over_the_store_embeddingsed_encodings():
     _, graph, gcn, encodings = setting()
-    graph.remember(encodings)
+    graph.store_embeddings(encodings)
     for rows in np.array_split(np.random.default_rng(1).permutation(PLAYERS), 5):
         fresh = torch.randn(len(rows), 5, requires_grad=True)
         encodings = encodings.detach().index_copy(0, torch.as_tensor(rows), fresh)

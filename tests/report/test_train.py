@@ -9,8 +9,8 @@ from tests.forecast.toy import TINY, quickly, tables, toy
 
 
 def report(logs):
-    trial, fits = backtest(logs, settings=TINY, most_cutoffs=1)
-    return fits, train_report(logs, quickly(logs), trial, fits)
+    tested = backtest(logs, **TINY)
+    return tested.fits, train_report(logs, quickly(logs), tested.cutoff, tested.plan, tested.fits)
 
 
 def test_the_report_opens_with_the_backtest_and_its_verdict(tmp_path):
@@ -20,7 +20,7 @@ def test_the_report_opens_with_the_backtest_and_its_verdict(tmp_path):
     assert f"msdmt_plus has test AUC {auc}" in page.blocks[1].text
     churn, payment = (block for block in page.blocks if getattr(block, "main", False))
     assert [row[0] for row in churn.rows] == ["recency", "active_days", "lightgbm", "msdmt_plus"]
-    assert churn.rows[-1][1] == auc
+    assert churn.rows[-1][churn.columns.index("AUC")] == auc
     assert [row[0] for row in payment.rows] == ["last_spend", "lightgbm", "msdmt_plus"]
     assert "Newcomers" in page.html()
 
@@ -33,5 +33,5 @@ def test_short_logs_no_payers_and_a_leak_are_each_named(tmp_path):
     _, page = report(toy(tmp_path, files, until=15))
     warnings = " ".join(b.text for b in page.blocks if getattr(b, "tone", "") == "warning")
     assert "too short for a backtest in time" in warnings
-    assert "none of the training players paid" in warnings
-    assert "'last_seen' alone predicts churn" in warnings
+    assert "Payment is unavailable" in warnings
+    assert "portrait column 'last_seen'" in warnings

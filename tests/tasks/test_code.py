@@ -11,6 +11,7 @@ from pkgutil import iter_modules
 import pytest
 
 import tasks
+from msdmt.forecast.rows import find_row
 from tasks import code
 from tasks.stage import Stage
 
@@ -22,6 +23,10 @@ STAGES = {
     if isinstance(stage, Stage)
 }
 FITS = {name for name, stage in STAGES.items() if stage.trains}
+METHODS = {
+    row: find_row(row, []).method for row in ("msdmt_multi", "recency", "lightgbm", "msdmt_plus")
+}
+UNEDITED = {row: code.import_digest(path) for row, path in METHODS.items()}
 EDIT = "\nEDITED = True\n"
 
 
@@ -71,12 +76,24 @@ def test_editing_reports_or_the_nightly_statistics_refits_nothing(changed_by):
     changed = changed_by(EDIT, "msdmt/report/**/*.py", "msdmt/*/night*.py")
     assert changed == {"scores", *(name for name in STAGES if name.endswith("_report"))}
     assert FITS and not changed & FITS
+    assert {row: code.import_digest(path) for row, path in METHODS.items()} == UNEDITED
 
 
-def test_editing_an_encoder_refits_the_networks_but_not_the_trees(changed_by):
-    changed = changed_by(EDIT, "msdmt/model/encoders.py")
-    assert changed >= FITS
-    assert not changed & {"logs", "snapshot", "labels", "sheet", "trees", "clusters"}
+@pytest.mark.parametrize(
+    ("file", "rows"),
+    [
+        ("msdmt/model/encoders.py", {"msdmt_multi", "msdmt_plus"}),
+        ("msdmt/forecast/ensemble/trees.py", {"lightgbm", "msdmt_plus"}),
+        ("msdmt/forecast/methods/rules.py", {"recency"}),
+        ("msdmt/forecast/metrics.py", set()),
+        ("msdmt/forecast/rows.py", set()),
+    ],
+)
+def test_editing_a_method_refits_its_rows_alone(changed_by, file, rows):
+    assert not changed_by(EDIT, file) & {"logs", "snapshot", "history", "fit"}
+    assert {
+        row for row, path in METHODS.items() if code.import_digest(path) != UNEDITED[row]
+    } == rows
 
 
 def test_the_verdict_s_rules_count_for_the_reports_that_read_them(changed_by):
@@ -98,8 +115,8 @@ def test_every_data_file_of_the_library_counts_for_a_stage(monkeypatch):
 
 def test_a_key_loads_no_heavy_library():
     program = (
-        "import sys; from tasks import forecast; before = set(sys.modules); "
-        "forecast.model.folder({}); assert not {'torch', 'lightgbm'} & (set(sys.modules) - before)"
+        "import sys; from tasks import fits; before = set(sys.modules); "
+        "fits.model.folder({}); assert not {'torch', 'lightgbm'} & (set(sys.modules) - before)"
     )
     subprocess.run([sys.executable, "-c", program], check=True, cwd=CHECKOUT)
 

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from scipy.optimize import brentq, minimize
 
-from msdmt.forecast.ensemble.hurdle import AMOUNT, PAY, STEPS, Step, forecasts
+from msdmt.forecast.ensemble.hurdle import AMOUNT, PARTS, PAY, HurdlePart, forecasts
+from msdmt.forecast.ensemble.table import TrainingTable
 from msdmt.forecast.predictions import PREDICTED
-from msdmt.forecast.training_set import TrainingSet
 
 _EVENNESS = 100.0
 """How hard weights are pulled to an even mean, which few validation players cannot improve on."""
@@ -22,42 +22,43 @@ class Blend:
     """Plain lists, to save as JSON."""
 
     learned: list[int]
-    """The steps that the training players held an example of."""
+    """The parts that the training players held an example of."""
     weights: list[list[float]]
-    """[models, steps]. Their sum is the calibration slope."""
+    """[models, parts]. Their sum is the calibration slope."""
     levels: list[float]
-    """Added to each step, so that churners, payers and revenue add up to what was seen."""
+    """Added to each part, so that churners, payers and revenue add up to what was seen."""
     ceiling: float
     """The logarithm of the largest payment learned from, at which an amount stops."""
     churners_pay: bool = False
     """Whether paying was learned among everyone, and not only among those who stay."""
 
     @classmethod
-    def fit(cls, outputs: Sequence[np.ndarray], lessons: TrainingSet) -> Self:
-        """`outputs` holds each model's outputs for all of `lessons`."""
-        stacked, steps = np.stack(outputs, axis=1), lessons.steps
-        weights, levels = np.zeros((len(outputs), len(STEPS))), np.zeros(len(STEPS))
-        for number, step in steps.items():
-            weights[:, number], levels[number] = _weigh(stacked[..., number], step, lessons)
+    def fit(cls, outputs: Sequence[np.ndarray], table: TrainingTable) -> Self:
+        """`outputs` holds each model's outputs for all of `table`."""
+        stacked, parts = np.stack(outputs, axis=1), table.parts
+        weights, levels = np.zeros((len(outputs), len(PARTS))), np.zeros(len(PARTS))
+        for number, part in parts.items():
+            weights[:, number], levels[number] = _weigh(stacked[..., number], part, table)
         ceiling, churners_pay = 0.0, False
-        if AMOUNT in steps:
-            ceiling = float(np.log(steps[AMOUNT].outcome[steps[AMOUNT].rows].max()))
-            churners_pay = bool(steps[PAY].rows.all())
+        if AMOUNT in parts:
+            ceiling = float(np.log(parts[AMOUNT].outcome[parts[AMOUNT].rows].max()))
+            churners_pay = bool(parts[PAY].rows.all())
 
         # The level comes from everyone: among validation players alone, one whale would set it.
-        mixed, freshness = (stacked * weights).sum(axis=1), _FADE**lessons.period
-        for number, step in steps.items():
+        ordinary = table.training.ordinary
+        mixed, freshness = (stacked * weights).sum(axis=1), _FADE**table.training.age
+        for number, part in parts.items():
 
-            def miss(level: float, number: int = number, step: Step = step) -> float:
+            def miss(level: float, number: int = number, part: HurdlePart = part) -> float:
                 levels[number] = level
-                predicted = _forecasts(mixed + levels, list(steps), ceiling, churners_pay)
-                errors = predicted[PREDICTED[number]] - step.outcome
-                return float(freshness @ (errors * lessons.ordinary if step.is_amount else errors))
+                predicted = _forecasts(mixed + levels, list(parts), ceiling, churners_pay)
+                errors = predicted[PREDICTED[number]] - part.outcome
+                return float(freshness @ (errors * ordinary if part.is_amount else errors))
 
             low, high = levels[number] - 20, levels[number] + 20
             # If everyone pays, or pays the same, the forecast can only approach what was seen.
             levels[number] = brentq(miss, low, high, xtol=1e-6) if miss(high) > 0 else high
-        return cls(list(steps), weights.tolist(), levels.tolist(), ceiling, churners_pay)
+        return cls(list(parts), weights.tolist(), levels.tolist(), ceiling, churners_pay)
 
     def forecasts(self, outputs: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
         mixed = (np.stack(outputs, axis=1) * self.weights).sum(axis=1)
@@ -70,14 +71,14 @@ def _forecasts(
     return forecasts(np.minimum(outputs, [np.inf, np.inf, ceiling]), learned, churners_pay)
 
 
-def _weigh(outputs: np.ndarray, step: Step, lessons: TrainingSet) -> tuple[np.ndarray, float]:
+def _weigh(outputs: np.ndarray, part: HurdlePart, table: TrainingTable) -> tuple[np.ndarray, float]:
     """Each model's weight, and an intercept that keeps the mean output where it was."""
-    rows, models = step.rows & lessons.validation, outputs.shape[1]
-    centre, even = outputs[step.rows].mean(axis=0), np.full(models, 1 / models)
-    values, outcome = outputs[rows] - centre, step.outcome[rows]
+    rows, models = part.rows & table.validation, outputs.shape[1]
+    centre, even = outputs[part.rows].mean(axis=0), np.full(models, 1 / models)
+    values, outcome = outputs[rows] - centre, part.outcome[rows]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, errors = step.loss(values @ weights[:-1] + weights[-1], outcome)
+        total, errors = part.loss(values @ weights[:-1] + weights[-1], outcome)
         off = weights[:-1] - even
         gradient = np.r_[errors @ values + _EVENNESS * off, errors.sum()]
         return total + _EVENNESS * off @ off / 2, gradient

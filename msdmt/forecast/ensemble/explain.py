@@ -1,4 +1,4 @@
-"""What goes with each player's forecast, read from the trees. Associations, not causes."""
+"""Reasons for each player's forecast, from the trees' SHAP values. Associations, not causes."""
 
 from collections.abc import Sequence
 
@@ -6,17 +6,16 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from msdmt.features.history import ABOUT_THE_CUTOFF, family
-from msdmt.forecast.ensemble.plus import Plus
+from msdmt.features.names import ABOUT_THE_CUTOFF, family
+from msdmt.forecast.ensemble.trees import Trees
 
 _REASONS = 3
 _FAINT = 0.02
 _AT_ONCE = 4096
 
 
-def reasons(plus: Plus, table: np.ndarray, steps: Sequence[int]) -> pl.Series:
-    """Per row of `table`, the features that move these steps most, with their values."""
-    names = plus.features.names
+def reasons(trees: Trees, names: list[str], table: np.ndarray, parts: Sequence[int]) -> pl.Series:
+    """Per row of `table`, the features that move these parts most, with their values."""
     # Look-backs of one quantity share their credit, so they count as one reason.
     families = np.unique([family(name) for name in names], return_inverse=True)[1]
     shown = np.array([name not in ABOUT_THE_CUTOFF for name in names], np.float64)
@@ -24,17 +23,17 @@ def reasons(plus: Plus, table: np.ndarray, steps: Sequence[int]) -> pl.Series:
     texts = []
     for start in range(0, len(table), _AT_ONCE):
         values = table[start : start + _AT_ONCE]
-        moves = np.sum([plus.trees.contributions(values, step) for step in steps], axis=0)
+        moves = np.sum([trees.contributions(values, part) for part in parts], axis=0)
         totals, rows = moves @ members, np.arange(len(values))
-        parts = []
+        ranked = []
         for chosen in np.argsort(-np.abs(totals), kind="stable").T[:_REASONS]:
             total = totals[rows, chosen]
             pulls = np.where(families == chosen[:, None], moves * np.sign(total)[:, None], -np.inf)
             feature = pulls.argmax(axis=1)
-            parts.append(
+            ranked.append(
                 list(map(_words, (names[f] for f in feature), values[rows, feature], total))
             )
-        texts += ["; ".join(filter(None, own)) for own in zip(*parts, strict=True)]
+        texts += ["; ".join(filter(None, own)) for own in zip(*ranked, strict=True)]
     return pl.Series(texts, dtype=pl.String)
 
 

@@ -1,4 +1,4 @@
-"""The analyst's table on a common scale, and a ridge regression on it for each step."""
+"""The feature table on a common scale, and a ridge regression on it for each part."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from msdmt.features.history import ratio
-from msdmt.forecast.ensemble.hurdle import STEPS, Step
-from msdmt.forecast.training_set import TrainingSet
+from msdmt.forecast.ensemble.hurdle import PARTS, HurdlePart
+from msdmt.forecast.ensemble.table import TrainingTable
 
 _RIDGE = 300.0
 _SAMPLE = 20_000
@@ -25,12 +25,12 @@ class Scaling:
     scale: list[float]
 
     @classmethod
-    def fit(cls, lessons: TrainingSet) -> Self:
-        training = np.flatnonzero(~lessons.validation)
-        sample = lessons.table[training[:: 1 + len(training) // _SAMPLE]]
+    def fit(cls, table: TrainingTable) -> Self:
+        training = np.flatnonzero(~table.validation)
+        sample = table.values[training[:: 1 + len(training) // _SAMPLE]]
         sizes = [np.abs(column[np.abs(column) > 0]) for column in sample.T]
         # Trees can pass over a rare pattern. To a model that weighs every column it is noise.
-        plain = len(sizes) - len(lessons.features.patterns)
+        plain = len(sizes) - len(table.features.patterns)
         columns = [
             number
             for number, size in enumerate(sizes)
@@ -53,13 +53,13 @@ class Scaling:
 @dataclass(frozen=True)
 class Linear:
     weights: list[list[float]]
-    """Per step: a weight for each scaled column, then the intercept."""
+    """Per part: a weight for each scaled column, then the intercept."""
 
     @classmethod
-    def fit(cls, scaled: np.ndarray, steps: dict[int, Step], training: np.ndarray) -> Self:
-        weights = np.zeros((len(STEPS), scaled.shape[1] + 1))
-        for number, step in steps.items():
-            weights[number] = _ridge(scaled, step, training)
+    def fit(cls, scaled: np.ndarray, parts: dict[int, HurdlePart], training: np.ndarray) -> Self:
+        weights = np.zeros((len(PARTS), scaled.shape[1] + 1))
+        for number, part in parts.items():
+            weights[number] = _ridge(scaled, part, training)
         return cls(weights.tolist())
 
     def outputs(self, scaled: np.ndarray) -> np.ndarray:
@@ -67,17 +67,17 @@ class Linear:
         return scaled @ weights[:, :-1].T.astype(np.float32) + weights[:, -1]
 
 
-def _ridge(scaled: np.ndarray, step: Step, training: np.ndarray) -> np.ndarray:
-    values, outcome = scaled[step.rows & training], step.outcome[step.rows & training]
+def _ridge(scaled: np.ndarray, part: HurdlePart, training: np.ndarray) -> np.ndarray:
+    values, outcome = scaled[part.rows & training], part.outcome[part.rows & training]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         slopes = weights[:-1]
         outputs = values @ slopes.astype(np.float32) + weights[-1]
-        total, errors = step.loss(outputs.clip(-40, 40), outcome)
+        total, errors = part.loss(outputs.clip(-40, 40), outcome)
         gradient = np.r_[errors.astype(np.float32) @ values + _RIDGE * slopes, errors.sum()]
         return (total + _RIDGE * slopes @ slopes / 2) / len(values), gradient / len(values)
 
-    start = np.r_[np.zeros(values.shape[1]), step.prior(training)]
+    start = np.r_[np.zeros(values.shape[1]), part.prior(training)]
     return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80}).x
 
 

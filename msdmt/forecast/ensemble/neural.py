@@ -1,10 +1,11 @@
-"""The network of `msdmt_plus`: a three-group head that corrects a linear model.
+"""The network of `msdmt_plus`: a zero-inflated log-normal head that corrects a linear model.
 
 Started from nothing, a network overfits within an epoch or two and ends behind the linear model.
 """
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,12 +16,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from msdmt.data.snapshot import Snapshot
 from msdmt.forecast.ensemble.hurdle import AMOUNT, PAY
 from msdmt.forecast.ensemble.linear import Linear, Scaling
-from msdmt.forecast.training_set import TrainingSet
+from msdmt.forecast.ensemble.table import TrainingTable
+from msdmt.forecast.method import FitContext
 from msdmt.model.network import Network
 from msdmt.model.settings import Sources
-from msdmt.model.space import Hyperparameters
-from msdmt.model.training import Epoch, Examples, predict, train
+from msdmt.model.training import Epoch, predict, train
 
+NAME = "churn+payment"
 SOURCES = Sources(portrait="lstm")
 _INPUTS = 48
 _TRAINING = {"epochs": 0.5, "patience": 0.5, "batch_size": 4}
@@ -33,7 +35,7 @@ class ZeroInflatedLogNormal:
     """Churn; stay without paying; or pay a log-normal amount (Wang, Liu and Miao, 2019).
 
     `targets` holds churned, payment (0 if it is not learned from), the linear model's three
-    outputs, then whether the player reaches the step of paying, and whether they paid. The
+    outputs, then whether the player reaches the hurdle's paying part, and whether they paid. The
     network's outputs are what to add to the linear model's, and then sigma.
     """
 
@@ -66,29 +68,31 @@ class Neural:
     curve: list[Epoch] = field(default_factory=list)
 
     @classmethod
-    def fit(
-        cls,
-        lessons: TrainingSet,
-        worth: np.ndarray,
-        settings: Hyperparameters,
-        seed: int,
-        device: str,
-    ) -> Self:
-        """The network reads the features of most `worth`; the linear model reads them all."""
-        scaling = Scaling.fit(lessons)
-        scaled = scaling.apply(lessons.table)
-        linear = Linear.fit(scaled, lessons.steps, ~lessons.validation)
-        inputs = np.argsort(-worth[scaling.columns], kind="stable")[:_INPUTS].tolist()
-        churned, payment = lessons.labels.select("churned", "payment").fill_null(0).to_numpy().T
-        may_pay = lessons.steps[PAY].rows if PAY in lessons.steps else 1 - churned
+    def fit(cls, table: TrainingTable, importance: np.ndarray, context: FitContext) -> Self:
+        """The network reads the most important features; the linear model reads them all."""
+        scaling = Scaling.fit(table)
+        scaled = scaling.apply(table.values)
+        linear = Linear.fit(scaled, table.parts, ~table.validation)
+        inputs = np.argsort(-importance[scaling.columns], kind="stable")[:_INPUTS].tolist()
+        labels, ordinary = table.training.labels, table.training.ordinary
+        churned, payment = labels.select("churned", "payment").fill_null(0).to_numpy().T
+        may_pay = table.parts[PAY].rows if PAY in table.parts else 1 - churned
         targets = np.c_[
-            churned, payment * lessons.ordinary, linear.outputs(scaled), may_pay, payment > 0
+            churned, payment * ordinary, linear.outputs(scaled), may_pay, payment > 0
         ].astype(np.float32)
-        examples = Examples(_as_snapshot(scaled[:, inputs]), targets, lessons.validation)
+        settings = context.settings
         resized = {k: math.ceil(by * getattr(settings.training, k)) for k, by in _TRAINING.items()}
-        training = settings.training.model_copy(update=resized)
         network, curve = train(
-            examples, SOURCES, ZeroInflatedLogNormal(), settings.network, training, seed, device
+            _as_snapshot(scaled[:, inputs]),
+            targets,
+            table.validation,
+            SOURCES,
+            ZeroInflatedLogNormal(),
+            settings.network,
+            settings.training.model_copy(update=resized),
+            context.seed,
+            context.device,
+            partial(context.on_epoch, NAME),
         )
         return cls(scaling, linear, inputs, network.cpu(), curve)
 
@@ -105,6 +109,6 @@ def _sigma(output: Tensor) -> Tensor:
 
 
 def _as_snapshot(values: np.ndarray) -> Snapshot:
-    """A portrait of one step. Sequences and graphs come in as pattern rates and neighbour means."""
+    """A portrait of one day. Sequences and graphs come in as pattern rates and neighbour means."""
     events, lengths = np.zeros(0, np.uint16), np.zeros((len(values), 1), np.int64)
     return Snapshot([""] * len(values), [], values[:, None], [], events, lengths, {})

@@ -1,4 +1,4 @@
-"""LightGBM on the analyst's table: a booster per step."""
+"""LightGBM on the feature table: a booster per part."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ import lightgbm as lgb
 import numpy as np
 import polars as pl
 
-from msdmt.forecast.ensemble.hurdle import STEPS, Step
-from msdmt.forecast.training_set import TrainingSet
+from msdmt.forecast.ensemble.hurdle import PARTS, HurdlePart
+from msdmt.forecast.ensemble.table import TrainingTable
 
-_FILES = [f"trees-{step}.txt" for step in STEPS]
+_FILES = [f"trees-{part}.txt" for part in PARTS]
 _MOST_ROUNDS = 600
 _PATIENCE = 25
 _SETTINGS: dict[str, Any] = {
@@ -33,51 +33,51 @@ class Trees:
     boosters: dict[int, lgb.Booster]
 
     @classmethod
-    def fit(cls, lessons: TrainingSet, seed: int) -> Self:
-        return cls({n: _boost(lessons, step, seed) for n, step in lessons.steps.items()})
+    def fit(cls, table: TrainingTable, seed: int) -> Self:
+        return cls({n: _boost(table, part, seed) for n, part in table.parts.items()})
 
-    def files(self) -> dict[str, bytes]:
-        return {_FILES[step]: own.model_to_string().encode() for step, own in self.boosters.items()}
+    def save(self) -> dict[str, bytes]:
+        return {_FILES[part]: own.model_to_string().encode() for part, own in self.boosters.items()}
 
     @classmethod
-    def from_files(cls, files: Mapping[str, bytes]) -> Self:
-        texts = {step: files[name].decode() for step, name in enumerate(_FILES) if name in files}
-        return cls({step: lgb.Booster(model_str=text) for step, text in texts.items()})
+    def load(cls, files: Mapping[str, bytes]) -> Self:
+        texts = {part: files[name].decode() for part, name in enumerate(_FILES) if name in files}
+        return cls({part: lgb.Booster(model_str=text) for part, text in texts.items()})
 
     def outputs(self, table: np.ndarray) -> np.ndarray:
-        outputs = np.zeros((len(table), len(STEPS)))
-        for step, booster in self.boosters.items():
-            outputs[:, step] = booster.predict(table, raw_score=True, num_threads=_threads())
+        outputs = np.zeros((len(table), len(PARTS)))
+        for part, booster in self.boosters.items():
+            outputs[:, part] = booster.predict(table, raw_score=True, num_threads=_threads())
         return outputs
 
-    def contributions(self, table: np.ndarray, step: int) -> np.ndarray:
-        """[players, features]: how far each feature moves the step's output (TreeSHAP)."""
-        shares = self.boosters[step].predict(table, pred_contrib=True, num_threads=_threads())
+    def contributions(self, table: np.ndarray, part: int) -> np.ndarray:
+        """[players, features]: how far each feature moves the part's output (TreeSHAP)."""
+        shares = self.boosters[part].predict(table, pred_contrib=True, num_threads=_threads())
         return np.asarray(shares)[:, :-1]
 
-    def importance(self, step: int) -> np.ndarray:
-        """Each feature's share of what the step's trees gained."""
-        gain = self.boosters[step].feature_importance("gain")
+    def shares(self, part: int) -> np.ndarray:
+        """Each feature's share of what the part's trees gained."""
+        gain = self.boosters[part].feature_importance("gain")
         return gain / (gain.sum() or 1)
 
-    def worth(self) -> np.ndarray:
-        """Each feature's importance at the step where it is greatest."""
-        return np.max([self.importance(step) for step in self.boosters], axis=0)
+    def importance(self) -> np.ndarray:
+        """Each feature's share of the gain, in the part where that is greatest."""
+        return np.max([self.shares(part) for part in self.boosters], axis=0)
 
 
-def _boost(lessons: TrainingSet, step: Step, seed: int) -> lgb.Booster:
-    training, validation = step.rows & ~lessons.validation, step.rows & lessons.validation
+def _boost(table: TrainingTable, part: HurdlePart, seed: int) -> lgb.Booster:
+    training, validation = part.rows & ~table.validation, part.rows & table.validation
     settings = _SETTINGS | {
-        "objective": "gamma" if step.is_amount else "binary",
-        "metric": "gamma" if step.is_amount else "binary_logloss",
+        "objective": "gamma" if part.is_amount else "binary",
+        "metric": "gamma" if part.is_amount else "binary_logloss",
         "min_data_in_leaf": int(np.clip(training.sum() // 40, 5, 50)),
         "seed": seed,
         "num_threads": _threads(),
     }
-    data = lgb.Dataset(lessons.table[training], step.outcome[training], params=settings)
+    data = lgb.Dataset(table.values[training], part.outcome[training], params=settings)
     if not validation.any():  # nothing could say when to stop
         return lgb.train(settings, data, 1)
-    check = data.create_valid(lessons.table[validation], step.outcome[validation])
+    check = data.create_valid(table.values[validation], part.outcome[validation])
     stop = lgb.early_stopping(_PATIENCE, verbose=False)
     return lgb.train(settings, data, _MOST_ROUNDS, [check], callbacks=[stop])
 

@@ -1,123 +1,116 @@
-"""The model that `train` ships, saved as safetensors, LightGBM text and JSON."""
+"""The model that `train` saves: any row, fitted, with a card that says what it was trained on."""
 
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-import safetensors.torch
-from pydantic import BaseModel
 
 from msdmt.data.logs import Logs
-from msdmt.features.history import STEADY
-from msdmt.features.table import PATTERN, PORTRAIT, Features
-from msdmt.forecast.ensemble.blend import Blend
-from msdmt.forecast.ensemble.hurdle import AMOUNT
-from msdmt.forecast.ensemble.linear import Linear, Scaling
-from msdmt.forecast.ensemble.neural import SOURCES, Neural, ZeroInflatedLogNormal
-from msdmt.forecast.ensemble.plus import Plus
-from msdmt.forecast.ensemble.trees import Trees
-from msdmt.forecast.model import card
-from msdmt.forecast.model.card import Card, Shape
+from msdmt.errors import InputError
+from msdmt.features.names import PATTERN, PORTRAIT, STEADY
+from msdmt.forecast.experiment import Predictor
+from msdmt.forecast.method import FitContext, Method
+from msdmt.forecast.model.card import FILE, Card, Reference, Shape
 from msdmt.forecast.model.drift import reference
 from msdmt.forecast.model.store import read_files, write_files
+from msdmt.forecast.rows import table_rows
 from msdmt.forecast.training_set import TrainingSet
-from msdmt.model.inputs import Preprocessor
-from msdmt.model.network import Network
-from msdmt.model.settings import NetworkSettings
-from msdmt.model.space import Hyperparameters
 
 _WATCHED = 6
 
 
-class _Parts(BaseModel):
-    """Everything in `Plus` but the network's weights and the trees."""
-
-    features: Features
-    scaling: Scaling
-    linear: Linear
-    inputs: list[int]
-    blend: Blend
-    encoding: Preprocessor
-    sizes: NetworkSettings
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
+    """A fitted model, from `msdmt.train` or `Model.load`. Pass it to `msdmt.score`."""
+
     card: Card
-    plus: Plus
-    sizes: NetworkSettings
+    predictor: Predictor
 
     @classmethod
     def fit(
-        cls, logs: Logs, lessons: TrainingSet, settings: Hyperparameters, seed: int, device: str
+        cls, logs: Logs, row: str, cutoffs: list[date], training: TrainingSet, context: FitContext
     ) -> Self:
-        plus = Plus.fit(lessons, Trees.fit(lessons, seed), settings, seed, device)
-        return cls(_card(logs, lessons, plus), plus, settings.network)
+        predictor = Predictor.fit(training, context)
+        predicted = predictor.predict(training.snapshots[0], training.validation[training.age == 0])
+        if not predicted:
+            raise InputError(
+                f"{row} has nothing to learn up to the cutoff {cutoffs[0]}. Churn needs players "
+                "who leave and players who stay, and payment needs payers. Use more logs, or "
+                "another `windows.label` or row."
+            )
+        variance, swing = 0.0, 0.0
+        if "pay_probability" in predicted:
+            variance, swing = _uncertainty(training, predictor)
+        card = Card(
+            row=row,
+            game=logs.game.name,
+            simulated=logs.game.simulated,
+            shape=Shape.of(logs.game),
+            first_day=logs.first_day,
+            cutoffs=cutoffs,
+            label_days=logs.game.windows.label,
+            portrait=logs.portrait_features,
+            events=sorted({name for each in training.snapshots for name in each.event_names}),
+            references=_references(predictor.method, training),
+            amount_variance=variance,
+            revenue_swing=swing,
+        )
+        return cls(card, predictor)
 
     def save(self, folder: str | Path) -> None:
-        """Replaces an older model there, and nothing else."""
-        plus = self.plus
-        parts = _Parts(
-            features=plus.features,
-            scaling=plus.neural.scaling,
-            linear=plus.neural.linear,
-            inputs=plus.neural.inputs,
-            blend=plus.blend,
-            encoding=plus.neural.network.encoding,
-            sizes=self.sizes,
-        )
-        files = {
-            card.FILE: self.card.model_dump_json(indent=1).encode(),
-            "parts.json": parts.model_dump_json().encode(),
-            "network.safetensors": safetensors.torch.save(plus.neural.network.state_dict()),
-        }
-        write_files(Path(folder), files | plus.trees.files())
+        """Write the model as JSON, safetensors and LightGBM text, with no pickle and no player id.
+
+        Args:
+            folder: Where to save it. An older model of the same game there is replaced.
+
+        Raises:
+            InputError: If the folder holds anything else.
+        """
+        card = self.card.model_dump_json(indent=1).encode()
+        write_files(Path(folder), {FILE: card, **self.predictor.save()})
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
+        """Open a saved model. This runs no code that the folder names.
+
+        Args:
+            folder: The model's folder, or the `--out` of `msdmt train`.
+
+        Raises:
+            InputError: If the folder holds no model, or a damaged one.
+        """
         files = read_files(Path(folder))
-        parts = _Parts.model_validate_json(files["parts.json"])
-        network = Network(SOURCES, parts.encoding, parts.sizes, ZeroInflatedLogNormal().heads)
-        network.load_state_dict(safetensors.torch.load(files["network.safetensors"]))
-        neural = Neural(parts.scaling, parts.linear, parts.inputs, network)
-        plus = Plus(parts.features, Trees.from_files(files), neural, parts.blend)
-        return cls(Card.model_validate_json(files[card.FILE]), plus, parts.sizes)
+        card, rows = Card.model_validate_json(files[FILE]), table_rows([])
+        if card.row not in rows:
+            raise InputError(f"{folder} holds a model of the row {card.row!r}. Upgrade msdmt.")
+        return cls(card, Predictor.load(rows[card.row].method, files))
+
+    def __repr__(self) -> str:
+        card = self.card
+        game = f"{card.game} (simulated)" if card.simulated else card.game
+        return f"<Model: {card.row} of {game}, with labels up to {card.labels_until}>"
 
 
-def _card(logs: Logs, lessons: TrainingSet, plus: Plus) -> Card:
-    names, newest = plus.features.names, lessons.table_of(lessons.sheets[0])
-    variance, swing = _uncertainty(lessons, plus)
-    return Card(
-        game=logs.game.name,
-        simulated=logs.game.simulated,
-        shape=Shape.of(logs.game),
-        first_day=logs.first_day,
-        cutoffs=[sheet.cutoff for sheet in lessons.sheets],
-        label_days=logs.game.windows.label,
-        portrait=logs.portrait_features,
-        events=sorted({name for sheet in lessons.sheets for name in sheet.snapshot.event_names}),
-        references={name: reference(newest[:, names.index(name)]) for name in _watched(plus)},
-        amount_variance=variance,
-        revenue_swing=swing,
-    )
+def _references(method: Method, training: TrainingSet) -> dict[str, Reference]:
+    """For the steady features, and the portrait columns and patterns that matter most."""
+    columns, parts = method.inputs(training.snapshots[0]), method.summary().importance.values()
+    shares = {name: max((part[name] for part in parts), default=0) for name in columns}
+    own = [n for n in columns if shares[n] and (n.startswith(PORTRAIT) or n.endswith(PATTERN))]
+    watched = [*STEADY, *sorted(own, key=lambda name: -shares[name])[:_WATCHED]]
+    return {name: reference(columns[name]) for name in watched if name in columns}
 
 
-def _watched(plus: Plus) -> list[str]:
-    """The steady habits, and the portrait columns and patterns that the trees lean on most."""
-    names = plus.features.names
-    gain = plus.trees.worth()
-    ranked = [names[number] for number in np.argsort(-gain) if gain[number]]
-    own = [name for name in ranked if name.startswith(PORTRAIT) or name.endswith(PATTERN)]
-    return [name for name in STEADY if name in names] + own[:_WATCHED]
-
-
-def _uncertainty(lessons: TrainingSet, plus: Plus) -> tuple[float, float]:
-    if AMOUNT not in lessons.steps:
-        return 0.0, 0.0
-    paid, payment = lessons.steps[AMOUNT].rows, lessons.steps[AMOUNT].outcome
-    predicted = plus.forecasts(lessons.table[paid])
-    amount = predicted["expected_payment"] / predicted["pay_probability"].clip(min=1e-12)
+def _uncertainty(training: TrainingSet, predictor: Predictor) -> tuple[float, float]:
+    """The relative variance of a payer's amount, and the spread of log revenue between cutoffs."""
+    payment = training.labels["payment"].to_numpy()
+    paid, amounts = (payment > 0) & training.ordinary, []
+    for age, snapshot in enumerate(training.snapshots):
+        if (rows := paid[training.age == age]).any():
+            predicted = predictor.predict(snapshot, rows)
+            amounts.append(predicted["expected_payment"] / predicted["pay_probability"].clip(1e-12))
+    amount = np.concatenate(amounts)
     variance = ((payment[paid] - amount) ** 2).sum() / (amount**2).sum()
-    takings = np.bincount(lessons.period, payment * paid) / np.bincount(lessons.period)
+    takings = np.bincount(training.age, payment * paid) / np.bincount(training.age)
     return float(variance), float(np.log(takings[takings > 0]).std())

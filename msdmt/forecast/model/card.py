@@ -54,6 +54,7 @@ class Reference(BaseModel):
 
 
 class Card(BaseModel):
+    row: str = "msdmt_plus"
     game: str
     simulated: bool
     shape: Shape
@@ -102,10 +103,12 @@ class Card(BaseModel):
         if held < needed:
             cause = f"it needs {needed} days of history, and they hold {held} before {cutoff}"
             raise self.misfit(cause, "Export earlier days too")
+        if held >= shortest:
+            return []
         return [
             f"The logs hold {held} days of history, and the model was trained on {shortest} or "
             "more, so tenure and totals look too small. Export earlier days too, or train again."
-        ] * (held < shortest)
+        ]
 
     def misfit(self, cause: str, remedy: str) -> InputError:
         return InputError(

@@ -24,7 +24,7 @@ FORMAT_VERSION = 1
 _FORMAT = "msdmt model"
 _INDEX = "model.json"
 _OURS = re.compile(
-    r"(card|parts|network|trees-\d)-[0-9a-f]{16}\.(json|txt|safetensors)"
+    r"(card|parts|network|trees)(-\w+)?-[0-9a-f]{16}\.(json|txt|safetensors)"
     rf"|{re.escape(PARTIAL)}(card|parts|network|trees|model|\.msdmt)[-.][\w.-]+"
 )
 

@@ -6,31 +6,31 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.stats import norm
+from scipy.special import ndtri
 
 from msdmt.data.caveats import warnings_at
 from msdmt.data.cutoffs import scoring_cutoff
 from msdmt.data.daily import net
-from msdmt.data.days import before
+from msdmt.data.days import as_date, before
+from msdmt.data.features import snapshot_at
 from msdmt.data.logs import Logs
-from msdmt.features.history import is_money
-from msdmt.features.table import Sheet
-from msdmt.forecast.ensemble.explain import reasons
-from msdmt.forecast.ensemble.hurdle import AMOUNT, CHURN, PAY
+from msdmt.features.names import segments
+from msdmt.features.table import with_history
 from msdmt.forecast.model import Model
 from msdmt.forecast.model.card import Card
 from msdmt.forecast.model.drift import Drift, drift, unknown_share
 from msdmt.forecast.predictions import PREDICTED, Interval
+from msdmt.model.tasks import TASKS
+from msdmt.notebook import ShownAsTable
 
 COVERAGE = 0.9
 PAYER_PERIODS = 4
 """Whoever paid within this many label windows counts as a payer."""
 _MOST_UNKNOWN = 0.5
-_REASONS = {"churn_reasons": (CHURN,), "payment_reasons": (PAY, AMOUNT)}
 
 
-@dataclass(frozen=True)
-class Scores:
+@dataclass(frozen=True, repr=False)
+class Scores(ShownAsTable):
     table: pl.DataFrame
     """player_id, churn_probability, pay_probability, expected_payment, then more; by player_id.
 
@@ -53,13 +53,35 @@ class Scores:
             return None
         return self.payers.join(self.table, "player_id", "anti", maintain_order="left")
 
+    def _shown(self) -> tuple[str, pl.DataFrame, bool]:
+        title = " ".join([f"Scores at {self.cutoff}.", *self.warnings])
+        return title, self.table, self.table["simulated"].any()
+
 
 def score(
-    model: Model, logs: Logs, cutoff: date | None = None, profiles: str | Path | None = None
+    model: Model, logs: Logs, cutoff: date | str | None = None, profiles: str | Path | None = None
 ) -> Scores:
-    """Score the cohort at `cutoff`, by default the end of the logs."""
-    card, plus = model.card, model.plus
-    cutoff = scoring_cutoff(logs, cutoff)
+    """Forecast churn and payment for every current player, as `msdmt score` does.
+
+    Args:
+        model: From `train` or `Model.load`.
+        logs: From `read_logs`. Players and ties that the model never saw are scored too.
+        cutoff: Score as of this game day's start. Default: the end of the logs' whole days.
+        profiles: The folder that `msdmt profile` wrote, to add each player's play style.
+
+    Returns:
+        A row per player as `.table`, their total with its interval as `.revenue`, and
+        `.warnings`.
+
+    Raises:
+        InputError: If the logs do not fit the model, or its training labels pass the cutoff.
+
+    Example:
+        >>> scores = msdmt.score(msdmt.Model.load("trained/model"), logs)
+        >>> scores.table.sort("churn_probability", descending=True).head()
+    """
+    card, method = model.card, model.predictor.method
+    cutoff = scoring_cutoff(logs, as_date(cutoff))
     card.require_game(logs.game)
     card.require_cutoff(cutoff)
     warnings = card.require_history(logs.first_day, cutoff)
@@ -68,31 +90,21 @@ def score(
             cause = f"it uses the portrait column {missing[0]!r}, which knows the future"
             raise card.misfit(cause, "Set `portrait.accept: [leaks]` if it does not")
         raise card.misfit(f"the portrait has no column {missing[0]!r}", "Add it")
-    sheet = Sheet.at(logs, cutoff)
-    unknown = unknown_share(sheet.snapshot, card.events)
+    snapshot = with_history(logs, cutoff, snapshot_at(logs, cutoff))
+    unknown = unknown_share(snapshot, card.events)
     if unknown > _MOST_UNKNOWN:
         cause = f"{unknown:.0%} of the events have names that it never saw"
         raise card.misfit(cause, "Check `events.event`")
 
-    values = plus.features.table(sheet)
-    predicted = plus.features.with_own_records(plus.forecasts(values), sheet)
-    for number, name in enumerate(plus.features.names):
-        if is_money(name):  # a reason quotes what the player really paid
-            values[:, number] = sheet.columns[name]
-    nothing = pl.lit(None, pl.Float64)
-    table = pl.DataFrame({"player_id": sheet.players}).with_columns(
-        **{name: predicted.get(name, nothing) for name in PREDICTED},
-        **{
-            name: reasons(plus, values, steps)
-            if steps[0] in plus.blend.learned
-            else nothing.cast(pl.String)
-            for name, steps in _REASONS.items()
-        },
-        **sheet.segments(),
+    predicted, reasons = model.predictor.predict(snapshot), method.explain(snapshot)
+    table = pl.DataFrame({"player_id": snapshot.players}).with_columns(
+        **{name: predicted.get(name, pl.lit(None, pl.Float64)) for name in PREDICTED},
+        **{f"{task}_reasons": reasons.get(task, pl.lit(None, pl.String)) for task in TASKS},
+        **segments(snapshot.history),
         cutoff=cutoff,
         simulated=card.simulated or logs.game.simulated,
     )
-    columns = dict(zip(plus.features.names, values.T, strict=True))
+    columns = method.inputs(snapshot)
     return Scores(
         table=_with_profiles(table, logs, cutoff, Path(profiles)) if profiles else table,
         cutoff=cutoff,
@@ -111,7 +123,7 @@ def _revenue(predicted: dict[str, np.ndarray], card: Card) -> Interval:
     total = float(expected.sum())
     variance = (expected**2 * ((1 + card.amount_variance) / chance - 1)).sum()
     sigma = np.sqrt(np.log1p(variance / total**2) + card.revenue_swing**2)
-    low, high = total * np.exp(norm.interval(COVERAGE, -(sigma**2) / 2, max(sigma, 1e-9)))
+    low, high = total * np.exp(sigma * ndtri(0.5 + COVERAGE / 2) * np.array([-1, 1]) - sigma**2 / 2)
     return Interval(total, float(low), float(high))
 
 

@@ -65,7 +65,8 @@ def judge(files: Iterable[Path], logs: Logs) -> tuple[list[Judged], list[str]]:
         except (OSError, ValueError, pl.exceptions.PolarsError) as error:
             notes.append(f"{FOLDER}/{file.name} is not judged: {error}")
             continue
-        judged += [Judged(cutoff, table.sort("player"))] * bool(len(table))
+        if len(table):
+            judged.append(Judged(cutoff, table.sort("player")))
     return judged, notes
 
 

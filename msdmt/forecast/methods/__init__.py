@@ -1,0 +1,1 @@
+"""The methods behind the rows of configs/rows.yaml. Each follows `forecast.method.Method`."""
