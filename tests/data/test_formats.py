@@ -86,6 +86,7 @@ FORMS = {
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
     "a title": "Orders of uid, by ts\nExported today; all rows\n\n" + SEMICOLONS,
     "letter case and spaces": " UID , Ts,NAME,Price\n" + "".join(BODY),
+    "commas in another column's name": SEMICOLONS.replace("price", "price;a, b, c, d, e, f"),
     "a space after each comma": CLEAN.replace(",", ", ").replace(",  ", ", "),
     "a trailing separator": HEADER + "".join(BODY).replace("\n", ",\n"),
     "files joined with their headers": HEADER + BODY[0] + "\ufeff" + HEADER + BODY[1],
@@ -165,6 +166,12 @@ def test_partition_folders_are_columns(tmp_path):
     assert events_of(read(tmp_path, files, until=day(3)))["day"].to_list() == [day(1), day(2)]
 
 
+def test_plain_text_is_not_noted_as_another_encoding(tmp_path):
+    reader = reader_of(tmp_path, {"events": "uid,ts\na,2021-03-01\n"})
+    assert len(pl.concat(reader)) == 1
+    assert not any(reader.tally.values())
+
+
 def test_an_accent_far_into_a_file_settles_its_encoding(tmp_path):
     padding = f"a,2021-03-01,{'x' * 100},1\n" * 11_000
     logs = shop(tmp_path, {"events": (HEADER + padding + "".join(BODY)).encode("cp1252")})
@@ -178,6 +185,9 @@ def test_an_accent_far_into_a_file_settles_its_encoding(tmp_path):
         ("cp1251", ["Юля", "Игрок", "Дмитрий"]),
         ("cp1250", ["Łukasz", "Dvořák", "Małgorzata"]),
         ("cp1252", ["Muñoz", "Søren", "Hélène"]),
+        ("cp1252", ["Hélène", "Inês", "Mañana"]),
+        ("cp1252", ["città", "più", "château"]),
+        ("cp1252", ["a", "b", "4.99€"]),
         ("big5", ["玩家", "陳小明", "遊戲達人"]),
         ("gbk", ["玩家", "陈小明", "游戏达人"]),
         ("cp932", ["たろう", "プレイヤー", "山田"]),
@@ -422,6 +432,12 @@ def test_a_table_has_one_decimal_mark(tmp_path, monkeypatch, files, key):
     table = PAYMENTS if key == "payments" else PORTRAIT | {"path": "pay*", "day": "ts"}
     with pytest.raises(InputError, match=r"differ in their decimal mark.*`decimal`"):
         read(tmp_path, files | {"events": CLEAN}, **{key: table})
+
+
+def test_currencies_in_different_files_need_rates(tmp_path):
+    files = {f"events{c}": f"uid,ts,name,price,in\na,2021-03-01,x,5,{c}\n" for c in ("USD", "JPY")}
+    with pytest.raises(InputError, match=r"'JPY' and 'USD'.*payments\.rates"):
+        shop(tmp_path, files, currency="in")
 
 
 def test_an_earlier_file_settles_the_decimal_mark(tmp_path):

@@ -79,7 +79,7 @@ def test_scale_and_currencies(tmp_path):
 
 
 def test_currency_signs_are_not_added_up(tmp_path):
-    with pytest.raises(InputError, match=r"\$ and ¥.*payments\.rates"):
+    with pytest.raises(InputError, match=r"'\$' and '¥'.*payments\.rates"):
         paying(tmp_path, "uid,ts,price\na,2021-03-15,$4.99\nb,2021-03-15,¥500\n")
 
 

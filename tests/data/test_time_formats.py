@@ -31,7 +31,11 @@ SPELLINGS = [
 
 def instants(*values, format=None, **game):
     column = pl.Series("'ts'", values)
-    return Clock(Game(events=EVENTS, **game), format, lambda: [column]).instants(column).to_list()
+    return (
+        Clock(Game(events=EVENTS, **game), format, lambda: [column.to_frame().lazy()])
+        .instants(column)
+        .to_list()
+    )
 
 
 @pytest.mark.parametrize("value", SPELLINGS, ids=repr)

@@ -12,19 +12,20 @@ from typing import Any
 from zipfile import ZipFile
 
 import fastavro
-import fastexcel
 import polars as pl
 from fsspec.compression import compr
 
+from msdmt.data.game import Table
 from msdmt.data.read.nested import nested_source
-from msdmt.data.read.source import Request, Source
-from msdmt.data.read.text import blocks, text_source, words
+from msdmt.data.read.source import Source
+from msdmt.data.read.text import blocks, header_of, text_source
 from msdmt.data.read.values import BadValue, decoded
 from msdmt.errors import InputError
 
 FREE_BYTES, MOST_RATIO = 100 << 20, 200
 _PACKED = {b"\x1f\x8b\x08": "gzip", b"(\xb5/": "zstd", b"BZh": "bz2", b"\xfd7z": "xz"}
 _VERSIONED = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
+_AS_TEXT: Any = {"has_header": False, "infer_schema_length": 0, "raise_if_empty": False}
 _STALE = "table, whose files also hold deleted rows. Export its current version as Parquet."
 
 
@@ -64,8 +65,8 @@ def blaming(name: object) -> Iterator[None]:
         raise InputError(f"{name} {problem}") from None
 
 
-def sources(file: Path, request: Request) -> Iterator[tuple[str, Source]]:
-    """The name and rows of a file, or of each of its members or sheets that is not empty."""
+def sources(file: Path, table: Table, peek: bool = False) -> Iterator[tuple[str, Source]]:
+    """The name and rows of a file, or of each of its members or sheets. `peek` reads the start."""
     room = FREE_BYTES + MOST_RATIO * file.stat().st_size
 
     def spend(size: int) -> None:
@@ -88,8 +89,8 @@ def sources(file: Path, request: Request) -> Iterator[tuple[str, Source]]:
             if magic == b"\xd0\xcf\x11\xe0":
                 raise BadValue("this is an old or locked workbook. Save it as xlsx or CSV.")
             if magic == b"Obj\x01":
-                path = saved(islice(_avro_lines(stream), 1000 if request.peek else None), copy)
-            elif request.peek and magic not in (b"PAR1", b"PK\x03\x04"):
+                path = saved(islice(_avro_lines(stream), 1000 if peek else None), copy)
+            elif peek and magic not in (b"PAR1", b"PK\x03\x04"):
                 path = saved(islice(blocks(stream), 1), copy)
             elif stream is not whole:
                 path = saved(blocks(stream), copy)
@@ -98,8 +99,8 @@ def sources(file: Path, request: Request) -> Iterator[tuple[str, Source]]:
                     yield from members(archive, name)
             elif magic == b"PAR1":
                 rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-                yield name, nested_source(rows, request.table.names)
-            elif source := text_source(path, Path(scratch), request):
+                yield name, nested_source(rows, table.names)
+            elif source := text_source(path, Path(scratch), table, peek):
                 yield name, source
 
     def members(archive: ZipFile, name: str) -> Iterator[tuple[str, Source]]:
@@ -108,10 +109,10 @@ def sources(file: Path, request: Request) -> Iterator[tuple[str, Source]]:
         if "[Content_Types].xml" not in archive.namelist():
             for member in sorted(each for each in archive.namelist() if _is_data(Path(each))):
                 yield from opened(archive.open(member), f"{name}/{member}")
-        elif not request.peek:
+        elif not peek:
             spend(sum(member.file_size for member in archive.infolist()))
-            for sheet, text in _sheets(Path(str(archive.filename)), request.table.names):
-                content = BytesIO(text.encode(request.table.encoding or "utf-8"))
+            for sheet, text in _sheets(Path(str(archive.filename)), table.names):
+                content = BytesIO(text.encode(table.encoding or "utf-8"))
                 yield from opened(BufferedReader(content), f"{name}/{sheet}")
 
     with blaming(file), file.open("rb") as whole:
@@ -127,7 +128,6 @@ def _avro_lines(stream: Any) -> Iterator[bytes]:
 
 def _sheets(path: Path, names: list[str]) -> list[tuple[str, str]]:
     """As CSV, each sheet that shows most of the named columns or, if none does, every sheet."""
-    book, wanted = fastexcel.read_excel(path.read_bytes()), words(*names)
     # Long ids that floats hold exactly were stored as floats. Spelled so, they are refused.
     number = pl.all().cast(pl.Float64, strict=False)
     long, exact = number.abs() >= 2**53, number.cast(pl.Int128, strict=False).cast(pl.String)
@@ -135,6 +135,6 @@ def _sheets(path: Path, names: list[str]) -> list[tuple[str, str]]:
     cell = pl.when(lost).then(number.cast(pl.String)).otherwise(pl.all())
     dates = cell.str.strip_suffix(" 00:00:00")
     cell = pl.when(dates.str.contains(r"\d:\d").any()).then(cell).otherwise(dates)
-    sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
-    texts = [(s.name, s.to_polars().select(cell).write_csv(include_header=False)) for s in sheets]
-    return [x for x in texts if 2 * len(wanted & words(x[1][:100_000])) > len(wanted)] or texts
+    sheets = pl.read_excel(path.read_bytes(), sheet_id=0, **_AS_TEXT).items()
+    texts = [(name, rows.select(cell).write_csv(include_header=False)) for name, rows in sheets]
+    return [x for x in texts if 2 * len(header_of(x[1], names)[1]) > len(set(names))] or texts

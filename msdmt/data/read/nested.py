@@ -2,14 +2,15 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from msdmt.data.game import Portrait
-from msdmt.data.read.source import Request, Source, fold
+from msdmt.data.game import Payments, Portrait, Table
+from msdmt.data.read.source import Source, fold
 
 _GA4_VALUES = ("string_value", "int_value", "float_value", "double_value")
 _SAMPLE, _DEEPEST, _WIDEST = 1000, 16, 200
@@ -26,25 +27,24 @@ def nested_source(rows: pl.LazyFrame, names: list[str], sparse: bool = False) ->
     return Source(rows, dict(leaf for field in fields for leaf in field), sparse=sparse)
 
 
-def json_source(path: Path, request: Request) -> Source:
+def json_source(path: Path, table: Table) -> Source:
     """Every value is read as text, so that types may vary and long ids keep their digits.
 
     The first lines show how the named paths are spelled and nested. For a path that they lack,
     the whole file gives one line for each way in which that path's keys occur.
     """
     lines, line = pl.scan_lines(path, name="line", glob=False), pl.col("line")
-    names = request.table.names
+    names, samples = table.names, [lines.head(_SAMPLE)]
 
     def source_of(*samples: pl.LazyFrame) -> Source:
         records = map(json.loads, filter(str.strip, pl.concat(samples).collect()["line"]))
-        schema = _schema_of(list(records), "", set(map(fold, names))) or {"": pl.String}
+        schema = _fields(list(records), "", set(map(fold, names))) or {"": pl.String}
         # With `ignore_errors`, a value in an object's place has no fields. Bad lines still fail.
         return nested_source(pl.scan_ndjson(path, schema=schema, ignore_errors=True), names, True)
 
-    samples = [lines.head(_SAMPLE)]
-    if request.others and isinstance(request.table, Portrait):  # each of its fields is a feature
+    if isinstance(table, Portrait) and table.columns is None:  # each field is a feature
         samples.append(lines.unique(line.str.extract_all(r'"[^"]*"\s*:'), maintain_order=True))
-    for options in request.table.where.values() if request.others else ():
+    for options in table.where.values() if isinstance(table, Payments) else ():  # for a currency
         samples.append(lines.filter(line.str.contains(rf':\s*"?{_any(options)}')).head(_SAMPLE))
     source = source_of(*samples)
     rare = [name.split(".") for name in names if fold(name) not in map(fold, source.columns)]
@@ -58,23 +58,20 @@ def _any(texts: Iterable[str]) -> str:
     return f"(?i:{'|'.join(map(pl.escape_regex, sorted(spellings)))})"
 
 
-def _schema_of(records: list[Any], parent: str, named: set[str]) -> dict[str, Any]:
-    """The nesting that these JSON objects show, with text at every leaf."""
-    found: dict[str, list[Any]] = {}
-    for record in records:
-        for key, value in record.items() if isinstance(record, dict) else ():
-            found.setdefault(key, []).append(value)
+def _fields(values: list[Any], parent: str, named: set[str]) -> dict[str, Any]:
+    """The nesting that the objects among these values show, with text at every leaf."""
+    objects = [value for value in values if isinstance(value, dict)]
+    keys = Counter(key for each in objects for key in each)
     # An object whose keys are ids would give fields without end.
-    for key in sorted(found, key=lambda key: -len(found[key]))[_WIDEST:] if parent else ():
-        if not any(name.startswith(fold(parent + key)) for name in named):
-            del found[key]
-    return {key: _type_of(values, parent + key, named) for key, values in found.items()}
+    common = dict(keys.most_common(_WIDEST if parent else None))
+    kept = (k for k in keys if k in common or any(n.startswith(fold(parent + k)) for n in named))
+    return {k: _type_of([o[k] for o in objects if k in o], parent + k, named) for k in kept}
 
 
 def _type_of(values: list[Any], path: str, named: set[str]) -> Any:
     if fold(path) in named and not all(isinstance(value, dict | list) for value in values):
         return pl.String
-    if path.count(".") < _DEEPEST and (fields := _schema_of(values, f"{path}.", named)):
+    if path.count(".") < _DEEPEST and (fields := _fields(values, f"{path}.", named)):
         return pl.Struct(fields)
     items = [item for value in values if isinstance(value, list) for item in value]
     if items and all(isinstance(item, dict) and item.keys() >= {"key", "value"} for item in items):

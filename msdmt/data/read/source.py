@@ -6,24 +6,13 @@ from unicodedata import normalize
 
 import polars as pl
 
-from msdmt.data.game import Table
-
-
-@dataclass(frozen=True)
-class Request:
-    table: Table
-    others: bool = False
-    """Whether the columns that the table does not name are wanted too."""
-    peek: bool = False
-    """Whether only the column names are, and only where a file's start shows them."""
-
 
 @dataclass
 class Source:
     rows: pl.LazyFrame
     columns: dict[str, pl.Expr]
     checks: dict[str, pl.Expr] = field(default_factory=dict)
-    """Only CSV has them: which rows repeat the `header`, and the spare cell of `ragged` ones."""
+    """Only CSV has them: which rows repeat the `header`, and the cell `after the last`."""
     notes: list[str] = field(default_factory=list)
     semicolons: bool = False
     sparse: bool = False

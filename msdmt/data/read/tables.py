@@ -12,10 +12,11 @@ from typing import SupportsInt
 
 import polars as pl
 
-from msdmt.data.game import Game, Table
+from msdmt.data.game import Game, Payments, Table
 from msdmt.data.read import values
 from msdmt.data.read.formats import blaming, find, sources
-from msdmt.data.read.source import Request, Source, fold
+from msdmt.data.read.payments import check_currencies
+from msdmt.data.read.source import Source, fold
 from msdmt.data.read.times import NO_EPOCH, Clock
 from msdmt.data.read.values import BadValue
 from msdmt.errors import InputError
@@ -26,6 +27,7 @@ _IDS = ("player", "source", "target", "group", "alias")
 _RAGGED = "so a row has more cells than the header. Quote values that hold the separator."
 _NUMBERS = ("amount", "quantity", "weight", "count")
 _REQUIRED = (*_IDS, "time", "day", "amount", "quantity", "count")
+_Columns = dict[str, pl.Expr]
 
 
 class Reader:
@@ -42,7 +44,7 @@ class Reader:
         self.path, self.parts = self.files[0], list[str]()
         """The file being read, and the files, archive members or sheets opened so far."""
         self.decimal = values.DecimalMark(self.table.decimal)
-        self._signs, self._years, self._counting = set[str](), dict[str, int](), Lock()
+        self._currencies, self._years, self._counting = set[str](), dict[str, int](), Lock()
         self._clocks = {
             role: Clock(game, self.table.time_format, partial(self._whole_column, name))
             for role, name in self.roles.items()
@@ -54,20 +56,20 @@ class Reader:
             self.tally[what] += int(rows)
 
     def check(self) -> None:
-        deque(self._sources(Request(self.table, peek=True)), maxlen=0)
+        deque(self._sources(peek=True), maxlen=0)
 
-    def _sources(self, request: Request) -> Iterator[tuple[Path, str, Source, dict[str, pl.Expr]]]:
+    def _sources(self, peek: bool = False) -> Iterator[tuple[Path, str, Source, _Columns]]:
         """Each file or member, with those of the named columns that it has."""
         for path in self.files:
-            for part, source in sources(path, request):
+            for part, source in sources(path, self.table, peek):
                 for key, value in re.findall(r"([^/\\=]+)=([^/\\]*)(?=[/\\])", part):  # day=5/
                     if fold(key) in map(fold, self.table.names):
                         source.columns.setdefault(key, pl.repeat(value, pl.len()))
                 with blaming(part):
-                    found = self._locate(source, request.peek)
+                    found = self._locate(source, peek)
                 yield path, part, source, found
 
-    def _locate(self, source: Source, peek: bool) -> dict[str, pl.Expr]:
+    def _locate(self, source: Source, peek: bool) -> _Columns:
         # The first lines of JSON need not show a rare field, but `events` has few.
         sure = [self.roles["player"], self.roles["time"]] if peek and self.key == "events" else []
         found = {}
@@ -91,65 +93,62 @@ class Reader:
 
     def batches(self, others: bool = False) -> Iterator[tuple[pl.DataFrame, dict[str, pl.Series]]]:
         """Typed rows and, if asked for, the same rows' other columns as the file has them."""
-        table, fields = self.table, dict[str, pl.Expr]()
+        table, fields = self.table, _Columns()
         absent = dict.fromkeys(table.names, pl.repeat(None, pl.len(), dtype=pl.String))
         used = set(map(fold, table.used))
-        for self.path, part, source, found in self._sources(Request(table, others)):  # noqa: B020
+        for self.path, part, source, found in self._sources():  # noqa: B020
             self.parts.append(part)
             self.decimal.semicolons, fields = source.semicolons, fields | source.columns | found
             rest = {n: c for n, c in source.columns.items() if others and fold(n) not in used}
             with blaming(part):
-                for raw in self._raw(source, absent | found | rest):
-                    typed, kept = self._typed(raw)
+                for typed, raw in map(self._typed, self._raw(source, absent | found | rest)):
                     names = getattr(table, "columns", None) or rest
                     if len(typed):
-                        yield typed, {name: raw[name].filter(kept) for name in names}
+                        yield typed, {name: raw[repr(name)] for name in names}
         if fields and (unseen := absent.keys() - fields - table.defaults.keys()):
             raise InputError(f"{self.path}: {self._no_column(min(unseen), list(fields))}")
         if not table.time_format and (early := [n for n in self._years if self._years[n] < 1973]):
             raise InputError(f"{self.path}: column {early[0]!r} has no time since 1973. {NO_EPOCH}")
 
-    def _raw(self, source: Source, columns: dict[str, pl.Expr]) -> Iterator[dict[str, pl.Series]]:
+    def _raw(self, source: Source, columns: _Columns) -> Iterator[pl.DataFrame]:
         """The file in batches of the rows that `where` and `exclude` select."""
-        place = {name: str(number) for number, name in enumerate(columns)}
-        picks = {place[name]: column for name, column in columns.items()}
-        for batch in _in_batches(source.rows.select(**picks, **source.checks), len(picks)):
+        picks = {repr(name): column for name, column in columns.items()}
+        selected = source.rows.select(**picks, **source.checks)
+        for batch in selected.collect_batches(chunk_size=BATCH_CELLS // max(len(picks), 4)):
+            batch = batch.with_columns(values.decoded(c) for c in batch if c.dtype == pl.Binary)
             self.rows += (rows := len(batch))
             for note in source.notes:
                 self.count(note, rows)
             if source.checks:
-                values.refuse(
-                    spare := batch["ragged"].alias("after the last"), spare != "", _RAGGED
-                )
+                values.refuse(batch["after the last"], batch["after the last"] != "", _RAGGED)
                 blank = pl.all_horizontal(pl.col(picks).fill_null("").is_in(["", " "]))
                 batch = batch.remove(blank | pl.col("header"))
                 self.count("are blank or repeat the header", rows - len(batch))
             for rules, wanted in ((self.table.where, True), (self.table.exclude, False)):
                 for name, options in rules.items():
-                    keep = values.is_one_of(batch[place[name]], options) == wanted
+                    keep = values.is_one_of(batch[repr(name)], options) == wanted
                     why = "do not match `where`" if wanted else "match `exclude`"
                     self.count(f"{why} and are left out", (~keep).sum())
                     batch = batch.filter(keep)
-            yield {name: batch[number].alias(repr(name)) for name, number in place.items()}
+            yield batch
 
-    def _typed(self, raw: dict[str, pl.Series]) -> tuple[pl.DataFrame, pl.Series]:
-        columns = {role: raw[name] for role, name in self.roles.items()}
+    def _typed(self, raw: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The rows that have what they need: by role, and as they were."""
+        columns = {role: raw[repr(name)] for role, name in self.roles.items()}
         if name := getattr(self.table, "total", None):
-            total = values.present(raw[name])
+            total = values.present(raw[repr(name)])
             for role, given in (("amount", total), ("quantity", total.str.replace("(?s).+", "1"))):
                 if role in columns:
                     columns[role] = values.present(columns[role]).zip_with(total.is_null(), given)
         decimal = self.decimal.of(column for role, column in columns.items() if role in _NUMBERS)
-        kept = pl.repeat(True, len(next(iter(columns.values()))), eager=True)
         for role in columns:
             columns[role] = self._read(role, columns[role], decimal)
             if role in _REQUIRED and columns[role].has_nulls():
                 # Dropped at once, so that the rest of a totals row is never taken for data.
                 has = columns[role].is_not_null()
                 self.count(f"have no {role} and are left out", columns[role].null_count())
-                kept = kept.scatter(kept.arg_true().filter(~has), False)
-                columns = {key: column.filter(has) for key, column in columns.items()}
-        return pl.DataFrame(columns), kept
+                raw, columns = raw.filter(has), {k: each.filter(has) for k, each in columns.items()}
+        return pl.DataFrame(columns), raw
 
     def _read(self, role: str, column: pl.Series, decimal: str) -> pl.Series:
         name = self.roles[role]
@@ -162,25 +161,14 @@ class Reader:
             if isinstance(latest := read.max(), date):
                 self._years[name] = max(self._years.get(name, 0), latest.year)
             return read
-        if role == "amount" and "currency" not in self.roles and column.dtype == pl.String:
-            self._signs |= set(column.unique().str.extract(r"(\p{Sc})").drop_nulls())
-            if len(self._signs) > 1:
-                raise BadValue(
-                    f"column {column.name} mixes {' and '.join(sorted(self._signs))}. Name a "
-                    "column as `payments.currency`, and give `payments.rates`."
-                )
+        if isinstance(self.table, Payments) and name == (self.table.currency or self.table.amount):
+            check_currencies(self.table, column, self._currencies)
         if role in _NUMBERS:
             return values.strict_numbers(column, decimal)
         if role in ("id", "session"):
             return values.keys(column)
         return values.coded(column, values.ids if role in _IDS else values.text)
 
-    def _whole_column(self, name: str) -> Iterator[pl.Series]:
-        for _, _, source, found in self._sources(Request(self.table)):
-            for batch in _in_batches(source.rows.select(found[name]), 1) if name in found else ():
-                yield batch.to_series().alias(repr(name))
-
-
-def _in_batches(rows: pl.LazyFrame, width: int) -> Iterator[pl.DataFrame]:
-    for batch in rows.collect_batches(chunk_size=BATCH_CELLS // max(width, 4)):
-        yield batch.with_columns(values.decoded(c) for c in batch if c.dtype == pl.Binary)
+    def _whole_column(self, name: str) -> Iterator[pl.LazyFrame]:
+        for _, _, source, found in self._sources():
+            yield source.rows.select(found.get(name, pl.lit(None)).alias(repr(name)))

@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 from functools import cached_property, lru_cache
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import polars as pl
 from dateutil.parser import parse
 
@@ -15,12 +16,13 @@ from msdmt.data.game import Game
 from msdmt.data.read.values import BadValue, present, refuse
 
 NO_EPOCH = "Set `time_format: excel` for a spreadsheet's day numbers, or `epoch_s`, or a pattern."
-_NANOS = {"epoch_s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
+_MICROS = {"epoch_s": 1e6, "epoch_ms": 1e3, "epoch_us": 1.0, "epoch_ns": 1e-3}
 _EXCEL_EPOCH = 25_569
 # Wilder clocks are held to the years 1000 and 9000, where every library can still count.
 _DATES, _LIMITS = (date(1000, 1, 1), date(9000, 1, 1)), (-354_285 * DAY, 2_567_655 * DAY)
 _UNREADABLE = "which is no date or time. Fix it, or give its pattern as `time_format`."
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d+))?([^%]*)")
+_NO_TIMES = pl.Series(dtype=INSTANT)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d+))?")
 _MINUTES = r"(\d[Tt]\d\d:?|\d{8} \d\d|\d:)([0-5]\d)(?::?((?:[0-5]\d|60)(?:[.,]\d+)?))?"
 _SHORT_FIRST = r"^\s*(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b"
 
@@ -31,7 +33,7 @@ class Clock:
 
     game: Game
     format: str | None
-    column: Callable[[], Iterable[pl.Series]]
+    column: Callable[[], Iterable[pl.LazyFrame]]
     """All of the column, over every file: one value there may settle the order of dates."""
 
     def instants(self, values: pl.Series) -> pl.Series:
@@ -39,12 +41,12 @@ class Clock:
         if values.dtype in (pl.Date, pl.Datetime):
             return self._place(values)
         refuse(values, values.is_not_null() & values.dtype.is_temporal(), _UNREADABLE)
-        steps = [self._like_first, self._from_digits, self._iso, self._from_spellings]
+        steps = [self._like_first, self._from_digits, self._from_spellings]
         if "%" in (self.format or ""):
             steps = [lambda text: self._by_pattern(text, str(self.format))]
         elif values.dtype.is_numeric():
             return self._from_numbers(values)
-        text, read = present(values), _unread(values)
+        text, read = present(values), _NO_TIMES.clear(len(values))
         for step in steps:
             if (left := read.is_null() & text.is_not_null()).any():
                 found = step(text.filter(left))
@@ -54,10 +56,7 @@ class Clock:
 
     def days(self, values: pl.Series) -> pl.Series:
         """The game day that each value names. Midnight stands for its date, as in Excel."""
-        if values.dtype == pl.Date:
-            return values.clip(*_DATES)
-        distinct = values.unique()
-        times = self.instants(distinct)
+        times = self.instants(distinct := values.unique())
         distinct, times = distinct.filter(times.is_not_null()), times.drop_nulls()
         days = game_days(self.game, times)
         plain = self.game.model_copy(update={"timezone": "UTC", "day_start": time(0)})
@@ -84,24 +83,22 @@ class Clock:
         return pl.select(pl.coalesce(at, before + hour).dt.convert_time_zone("UTC")).to_series()
 
     def _from_numbers(self, values: pl.Series) -> pl.Series:
-        values = values if values.dtype.is_integer() else values.cast(pl.Float64).fill_nan(None)
-        if self.format in _NANOS:
-            return _epoch(values, _NANOS[self.format])
+        numbers = values.cast(pl.Float64).fill_nan(None)  # exact to the microsecond until 2255
+        if self.format in _MICROS:
+            return _instants(numbers * _MICROS[self.format])
         if self.format == "excel":
-            days = values.cast(pl.Float64) - _EXCEL_EPOCH
-            wall = (days * 86_400_000).round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms"))
-            return self._place(wall.dt.date() if (days % 1 == 0).all() else wall)
-        size, read = values.cast(pl.Float64).abs(), _unread(values)
-        if (serial := size.is_between(36_526, 51_136)).sum() > size.count() / 2:  # 2000 to 2040
+            wall = _instants(((numbers - _EXCEL_EPOCH) * 86_400_000).round() * 1000)
+            bare = (numbers % 1 == 0).all()
+            return self._place(wall.dt.date() if bare else wall.dt.replace_time_zone(None))
+        if (serial := numbers.is_between(36_526, 51_136)).sum() > serial.count() / 2:  # 2000-2040
             refuse(values, serial, f"which is too small for an epoch. {NO_EPOCH}")
+        unit = np.searchsorted([1e11, 1e14, 1e17], numbers.abs().to_numpy())
+        read = _instants(numbers * pl.Series(_MICROS.values()).gather(unit))
         # 20190301, 201903011200 and 20190301120000 are dates: as epochs they would be absurd.
         for rest, pattern in ((1e4, "%Y%m%d"), (1e8, "%Y%m%d%H%M"), (1e10, "%Y%m%d%H%M%S")):
-            if (fits := size.is_between(1970 * rest, 2100 * rest)).any():
-                spelled = values.cast(pl.Int64, strict=False).cast(pl.String)
-                read = self._by_pattern(spelled, pattern).zip_with(fits, read)
-        for limit, nanos in zip((1e11, 1e14, 1e17, float("inf")), _NANOS.values(), strict=True):
-            if read.has_nulls() and (fits := (size <= limit) & read.is_null()).any():
-                read = _epoch(values, nanos).zip_with(fits, read)
+            if (fits := numbers.is_between(1970 * rest, 2100 * rest)).any():
+                dated = self._by_pattern(numbers.cast(pl.Int64, strict=False).cast(str), pattern)
+                read = dated.zip_with(fits & dated.is_not_null(), read)
         return self._place(read.dt.replace_time_zone(None)) if self.format else read
 
     def _by_pattern(self, text: pl.Series, pattern: str) -> pl.Series:
@@ -115,20 +112,23 @@ class Clock:
         return self._place(parsed.dt.replace_time_zone("UTC") if "%s" in pattern else parsed)
 
     def _like_first(self, text: pl.Series) -> pl.Series:
-        """ISO times of the first one's width and zone, which Polars reads ten times as fast."""
-        if not (first := _ISO.fullmatch(text[0])) or not (sample := _parsed(first[0], None)):
-            return _unread(text)
-        between, digits, zone = first.groups("")
+        """ISO times of the first one's width, which Polars reads ten times as fast as others."""
+        if not (first := _ISO.match(text[0])) or not _parsed(first[0], None):
+            return _NO_TIMES.clear(len(text))
+        between, digits = first.groups("")
         fraction = f".%{len(digits)}f" if len(digits) in (3, 6, 9) else digits and "%.f"
-        pattern = f"%Y-%m-%d{between}%H:%M:%S{fraction}{zone}"
-        wall = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
-        wall, east = wall.set(text.str.len_bytes() != len(first[0]), None), sample[0].utcoffset()
-        return self._place(wall if east is None else (wall - east).cast(INSTANT))
-
-    def _iso(self, text: pl.Series) -> pl.Series:
-        """ISO times with offsets, which may vary."""
-        iso = text.str.extract(r"^\d{4}-.*[ T].*(?:Z|[+-]\d\d:?\d*)$", 0).str.replace(" ", "T")
-        return self._by_pattern(iso, "%Y-%m-%dT%H:%M:%S%.f%#z")
+        pattern, zones = f"%Y-%m-%d{between}%H:%M:%S{fraction}", text.str.slice(first.end())
+        wall = text.str.head(first.end()).str.to_datetime(pattern, strict=False, cache=False)
+        if (zones == "").all():
+            return self._place(wall)
+        seen = (zones := zones.cast(pl.Categorical)).unique().cast(pl.String)
+        named = seen.filter(seen.str.contains(r"^ ?(Z|UTC|[+-][\d:]+)$"))
+        east = [
+            found and found[0].utcoffset() for found in (_parsed(first[0] + z, None) for z in named)
+        ]
+        return (
+            wall - zones.replace_strict(named, east, default=None, return_dtype=pl.Duration)
+        ).cast(INSTANT)
 
     def _from_digits(self, text: pl.Series) -> pl.Series:
         if (numbers := text.cast(pl.Int64, strict=False)).has_nulls():
@@ -151,13 +151,14 @@ class Clock:
             start = start.replace(tzinfo=start.tzinfo or ZoneInfo(self.game.timezone))
             starts[hour] = round(start.timestamp() * 1e6)
         micros = hours.replace_strict(starts, default=None, return_dtype=pl.Int64)
-        return (micros + past).clip(*_LIMITS).cast(INSTANT)
+        return _instants(micros + past)
 
     @cached_property
     def _day_first(self) -> bool:
         """Whether dates like 03/04/21 start with the day. One value anywhere may settle it."""
-        found = (each.cast(pl.String).str.extract(_SHORT_FIRST, 0) for each in self.column())
-        dates = pl.concat(each.unique() for each in found).drop_nulls().unique().sort()
+        start = pl.first().cast(pl.String).str.extract(_SHORT_FIRST, 0).drop_nulls().unique()
+        dates = pl.concat(each.select(start).collect() for each in self.column()).to_series()
+        dates = dates.unique().sort()
         a, b, _ = dates.str.extract_groups(_SHORT_FIRST).struct.unnest().cast(pl.Int32)
         advice = 'first. Set `time_format`, such as "%d/%m/%Y %H:%M" or "%y/%m/%d %H:%M:%S".'
         # A log's days lie closest together when they are read in the right order.
@@ -194,12 +195,5 @@ def _zone(name: str | None, east: int | None) -> int | None:
     return east
 
 
-def _unread(values: pl.Series) -> pl.Series:
-    return pl.repeat(None, len(values), dtype=INSTANT, eager=True)
-
-
-def _epoch(values: pl.Series, nanos: int) -> pl.Series:
-    # Floats count microseconds exactly until the year 2255.
-    exact = nanos == 1 and values.dtype.is_integer()
-    micros = values // 1000 if exact else (values.cast(pl.Float64) * (nanos / 1000)).round()
-    return micros.cast(pl.Float64).clip(*_LIMITS).cast(pl.Int64).cast(INSTANT)
+def _instants(micros: pl.Series) -> pl.Series:
+    return micros.round().clip(*_LIMITS).cast(pl.Int64).cast(INSTANT)

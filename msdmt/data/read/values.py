@@ -7,10 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-import numpy as np
 import polars as pl
 
-from msdmt.data.codes import codes_of, distinct
+from msdmt.data.codes import distinct
 
 MISSING = ["", "NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", r"\N", "None", "<NA>"]
 
@@ -83,23 +82,19 @@ def coded(values: pl.Series, clean: Callable[[pl.Series], pl.Series]) -> pl.Seri
     """`clean(values)` as a categorical, having cleaned each distinct value once."""
     if values.dtype in (pl.String, pl.Null):
         values = values.cast(pl.Categorical)
-    if values.dtype == pl.Categorical():
-        seen = distinct(values)
-        if clean(seen).equals(seen.cast(pl.String)):
-            return values
-    codes = values.to_physical()
-    if codes.dtype.is_integer() and codes.dtype != pl.Int128 and not codes.has_nulls():
-        numbers = codes_of(codes)
-        if len(numbers) and (size := int(numbers.max()) - int(numbers.min())) < 16 * len(numbers):
-            # A table look-up is quicker than hashing.
-            slots = np.subtract(numbers, numbers.min(), dtype=np.intp, casting="unsafe")
-            row = np.full(size + 1, -1, np.int32)
-            row[slots] = np.arange(len(slots), dtype=np.int32)
-            cleaned = clean(values.gather(row[row >= 0])).cast(pl.Categorical)
-            table = np.cumsum(row >= 0, dtype=np.uint32) - 1
-            return cleaned.rechunk().gather(pl.Series(table[slots]))
-    seen = values.unique()
-    return codes.replace_strict(seen.to_physical(), clean(seen).cast(pl.Categorical))
+    coded_already = values.dtype == pl.Categorical()
+    seen = distinct(values) if coded_already else values.unique().drop_nulls()
+    cleaned = clean(seen).cast(pl.Categorical)
+    if coded_already and cleaned.equals(seen):
+        return values
+    codes, seen = values.to_physical(), seen.to_physical()
+    if len(seen) and codes.dtype in (pl.Int32, pl.Int64, pl.UInt32):
+        least, most = seen.sort().gather([0, -1])
+        if most - least < 16 * len(codes):  # a table look-up is quicker than hashing
+            return (
+                cleaned.clear(most - least + 1).scatter(seen - least, cleaned).gather(codes - least)
+            )
+    return codes.replace_strict(seen, cleaned, default=None)
 
 
 def _bare(values: pl.Series) -> pl.Series:
