@@ -30,5 +30,6 @@ payments:  # name your own purchase event and its property
 aliases:  # a device's anonymous id counts as the account that signed in on it
   path: *files
   alias: properties.$device_id
+  prefix: "$device:"  # newer SDKs put this before the device's id in distinct_id
   player: properties.$user_id
   defaults: {properties.$device_id: "", properties.$user_id: ""}  # absent if nobody signs in

@@ -219,6 +219,8 @@ class Aliases(Table):
     alias: str
     """Another id of the player, such as a device's, that other tables may use."""
     player: str
+    prefix: str | None = None
+    """Text that other tables may put before an alias, such as Mixpanel's `$device:`."""
 
 
 def _require_date(column: str | None, fixed: bool, key: str) -> None:

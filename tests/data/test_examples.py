@@ -146,4 +146,11 @@ def test_aliases_pair_an_anonymous_id_with_its_account(tmp_path, make):
     source = make.__name__
     records = [make(*row) for row in ROWS] + [signed_in(source, make(2, at(9), None))]
     game = load_game(example(tmp_path, source, {f"{source}/events_1.jsonl": lines(records)}))
-    assert pl.concat(Reader(game, "aliases")).select("alias", "player").rows() == [("2", "ann")]
+    assert read_logs(game).daily.collect()["player"].unique().sort().to_list() == ["1", "ann"]
+
+
+def test_mixpanel_marks_an_anonymous_id_with_a_prefix(tmp_path):
+    records = [mixpanel(*row) for row in ROWS] + [mixpanel("$device:2", at(7, 1), None)]
+    records.append(signed_in("mixpanel", mixpanel("ann", at(9), None)))
+    logs = read_logs(example(tmp_path, "mixpanel", {"mixpanel/march.jsonl": lines(records)}))
+    assert labels_at(logs, CUTOFF).rows() == [("1", False, 4.99), ("ann", False, 0)]

@@ -89,7 +89,10 @@ class Reader:
         return f"there is no column {name!r}, which `{self.key}` names. {hint}"
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        return (typed for typed, _ in self.batches())
+        for typed, _ in self.batches():
+            yield typed
+            if prefix := getattr(self.table, "prefix", None):
+                yield typed.with_columns(alias=prefix + pl.col("alias").cast(pl.String))
 
     def batches(self, others: bool = False) -> Iterator[tuple[pl.DataFrame, dict[str, pl.Series]]]:
         """Typed rows and, if asked for, the same rows' other columns as the file has them."""
