@@ -20,7 +20,18 @@ from msdmt.report.profile.words import headline, share_of
 
 
 def write_profiles(findings: ProfileFindings, out: str | Path) -> Path:
-    """Write what `msdmt profile` writes, and return the report's path."""
+    """Write the report, tables and saved profiles, as `msdmt profile` does.
+
+    Args:
+        findings: From `profile`.
+        out: The folder. Only this game's earlier profiles there are replaced.
+
+    Returns:
+        The report's path.
+
+    Example:
+        >>> msdmt.write_profiles(msdmt.profile(logs), "profiles")
+    """
     claim = profiles_claim(Path(out), Owner.of(findings.logs.game), bool(findings.diagnostics))
     claim.check()
     with TemporaryDirectory() as scratch:
