@@ -8,6 +8,10 @@ def codes_of(column: pl.Series) -> np.ndarray:
     return column.to_physical().to_numpy()
 
 
+def as_enum(names: pl.Series) -> pl.Series:
+    return names.cast(pl.Enum(names))
+
+
 def distinct(column: pl.Series) -> pl.Series:
     """The values that a categorical holds, without null."""
     column = column.drop_nulls()

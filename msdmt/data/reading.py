@@ -18,7 +18,13 @@ from msdmt.data.read.orders import Orders, read_orders
 from msdmt.data.read.players import Aliases, KnownPlayers, players_in
 from msdmt.data.read.portrait import PortraitReader
 from msdmt.data.read.relations import read_relation
-from msdmt.data.read.repeats import PART, with_part, without_overlaps, without_resent
+from msdmt.data.read.repeats import (
+    PART,
+    with_part,
+    without_copies,
+    without_overlaps,
+    without_resent,
+)
 from msdmt.data.read.runs import Runs, span_of
 from msdmt.data.read.span import log_span, payment_span
 from msdmt.data.read.tables import Reader
@@ -101,7 +107,7 @@ class _Reading:
         game, aliases = self.game, self.aliases
         if game.payments:
             self.orders = read_orders(game, game.payments, self.readers["payments"], aliases, known)
-            paid = self.orders.rows.drop("rest", "renewal")
+            paid = self.orders.rows.select("player", "time", "day", "amount")
             self._store("payments", "payments", paid)
             self.notes += known.match("payments", paid["player"])
             yield paid.group_by("player").agg(rows=pl.len().cast(pl.Int64))
@@ -123,7 +129,10 @@ class _Reading:
         events, tied = event_table.ordered(self.game, events)
         if len(reader.parts) > 1:
             events = without_overlaps(reader, events, tied)
-        events = events.drop(PART, "id", strict=False)
+        events = events.drop(PART)
+        if len(tied):
+            events = without_copies(reader, events)
+        events = events.drop("id", strict=False)
         self._write(f"events-{number}", events)
         payments = None
         if self.orders:

@@ -11,6 +11,8 @@ SUITE = [
     "simulation",
     "formats",
     "snapshot",
+    "sorting",
+    "audit",
     "mining",
     "profiles",
     "stages",

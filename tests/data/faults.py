@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from tests.data.games import PAYMENTS, read
+from tests.data.games import PAYMENTS, PORTRAIT, read
 
 START, DAYS = datetime(2021, 3, 1), 56
 """The export is made at noon after this many whole days."""
@@ -69,3 +69,64 @@ def export(folder, events=None, pay=None, more=None, seed=0, **game):
     return read(
         folder, files | (more or {}), events={"event": "name"} | game.pop("keys", {}), **game
     )
+
+
+KINDS = {
+    "a server stops": "lacks",
+    "ids go missing": "lacks|no events",
+    "orders go missing": "lacks",
+    "files overlap": None,
+    "events repeat": "repeated",
+    "orders repeat": "repeats",
+    "amounts in cents": "unit",
+    "a second currency": "currencies",
+    "one id for many": "share it|lacks|no events",
+    "ids in capitals": None,
+    "ids replaced": "new ids|lacks|no events",
+    "fast clocks": "lacks",
+    "a column knows the future": None,
+}
+"""Each kind of fault, and the words that name it if it may be refused."""
+
+
+def faulty(kind, size, days, seed=0):
+    """Arguments of `export`, after a fault strikes the share `size` of the players on `days`."""
+    (events, pay), hit = clean(seed), some(size) & days
+    match kind:
+        case "a server stops":
+            return {"events": events.filter(~hit), "pay": pay.filter(~hit)}
+        case "ids go missing":
+            return {"events": changed(events, "uid", hit, None)}
+        case "orders go missing":
+            return {"pay": pay.filter(~hit)}
+        case "files overlap":
+            return {"more": {"events2": events.filter(hit), "pay2": pay.filter(hit)}}
+        case "events repeat":
+            return {"events": pl.concat([events, events.filter(hit)])}
+        case "orders repeat":
+            return {
+                "pay": pl.concat([pay, pay.filter(hit).with_columns(ts + timedelta(seconds=2))])
+            }
+        case "amounts in cents":
+            return {"pay": changed(pay, "price", hit, price * 100)}
+        case "a second currency":
+            code = pl.when(hit).then(pl.lit("JPY")).otherwise(pl.lit("USD"))
+            return {"pay": changed(pay, "price", hit, price * 150).with_columns(paid_in=code)}
+        case "one id for many":
+            return {"events": changed(events, "uid", hit, pl.lit("unknown"))}
+        case "ids in capitals":
+            return {"pay": changed(pay, "uid", hit, uid.str.to_uppercase())}
+        case "ids replaced":
+            return {"events": changed(events, "uid", hit, "x" + uid)}
+        case "fast clocks":
+            return {"events": changed(events, "ts", hit, ts + timedelta(3))}
+        case "a column knows the future":
+            return {"more": {"daily": with_final_total(events, size)}, "portrait": PORTRAIT}
+
+
+def with_final_total(events, size):
+    """A portrait with a column, the share `size` of whose variance is the player's final total."""
+    daily = events.group_by(uid, ds=ts.dt.date()).agg(moves=pl.len()).sort("uid", "ds")
+    total = daily.select(pl.sum("moves").over(uid).log()).to_series().to_numpy()
+    noise = np.random.default_rng(0).normal(0, total.std(), len(daily))
+    return daily.with_columns(total=np.sqrt(size) * total + np.sqrt(1 - size) * noise)

@@ -54,8 +54,15 @@ def test_a_clean_game_raises_nothing(tmp_path, seed):
         EVENTS.filter(~(some(0.3) & between(52, 53)), ~(some(0.65) & between(53, 57))),
         changed(EVENTS, "uid", some(0.4) & between(52, 57), None),
         EVENTS.filter(~between(52, 57) | (ROW % 3 == 0)),
+        EVENTS.filter(~between(52, 57) | (ts.dt.hour() < 16)),
     ],
-    ids=["a server stops", "the last days are half filled", "ids go missing", "rows are late"],
+    ids=[
+        "a server stops",
+        "the last days are half filled",
+        "ids go missing",
+        "rows are late",
+        "evenings are lost",
+    ],
 )
 def test_scoring_stops_at_the_last_whole_day(tmp_path, right, events):
     logs, whole = export(tmp_path, events), day(53)
@@ -82,6 +89,17 @@ def test_an_earlier_outage_is_never_learned_as_churn(tmp_path, lost):
     assert (scoring_cutoff(logs), labelled_cutoff(logs)) == (END, day(50))
     with pytest.raises(InputError, match=r"2021-03-31 to 2021-04-04.*accept: \[gaps\]"):
         labels_at(logs, day(30))
+
+
+def test_a_small_server_is_missed_by_its_regulars(tmp_path):
+    (gap,) = export(tmp_path, EVENTS.filter(~(some(0.12) & between(30, 40)))).findings.gaps
+    assert (gap.start, gap.stop, gap.share) == (day(31), day(41), pytest.approx(0.12, abs=0.05))
+
+
+@pytest.mark.parametrize(("first", "last"), [(2, 16), (10, 50), (40, 41)])
+def test_days_with_no_orders_are_a_gap_wherever_they_fall(tmp_path, first, last):
+    (gap,) = export(tmp_path, pay=PAY.filter(~between(first, last))).findings.gaps
+    assert (gap.table, gap.start, gap.stop) == ("payments", day(first + 1), day(last + 1))
 
 
 def test_missing_order_files_are_not_weeks_in_which_nobody_paid(tmp_path, right):
@@ -124,6 +142,20 @@ ORDINARY = {
     ],
     "a launch spike": lambda: [launch(), PAY],
     "an event that draws a crowd": lambda: [pl.concat([EVENTS, visitors(45, 52, 0.6)]), PAY],
+    "a crowd that leaves after two weeks": lambda: [
+        pl.concat([EVENTS, visitors(40, 54, 0.8)]),
+        PAY,
+    ],
+    "a dear pack for a week": lambda: [
+        EVENTS,
+        pl.concat(
+            [PAY, EVENTS.filter(between(40, 47), ROW % 12 == 0).select(uid, ts, price=99.99)]
+        ),
+    ],
+    "round prices": lambda: [
+        EVENTS,
+        PAY.with_columns(price=np.resize([1.0, 2, 5, 10, 20, 50, 100, 200, 500], len(PAY))),
+    ],
     "a sale": lambda: [
         EVENTS,
         pl.concat([PAY, EVENTS.filter(between(46, 52), ROW % 25 == 0).select(uid, ts, price=0.99)]),
@@ -172,6 +204,17 @@ def test_a_stretch_in_several_files_counts_once(tmp_path, right, files):
     assert_as_clean(logs, right)
     for table in ("events", "payments"):
         assert noted(logs.notes, table, "a stretch that another file also holds")
+
+
+@pytest.mark.parametrize(
+    "again",
+    [[between(45, 57)], [between(0, 57)], [between(20.3, 30.6), between(25, 40)]],
+    ids=["the last days", "everything", "three exports"],
+)
+def test_a_stretch_repeated_in_one_file_counts_once(tmp_path, right, again):
+    logs = export(tmp_path, *(pl.concat([t, *map(t.filter, again)]) for t in (EVENTS, PAY)))
+    assert_as_clean(logs, right)
+    assert noted(logs.notes, "payments", "there more than once")
 
 
 def test_rows_equal_by_chance_are_kept_across_files(tmp_path):
@@ -227,11 +270,35 @@ REFUSED = {
         "`payments.id`",
         pl.concat([PAY, PAY.gather_every(3)]),
     ),
+    "orders twice, each row numbered": (
+        "payments",
+        "repeats",
+        "`payments.id`",
+        pl.concat([PAY, PAY.filter(some(0.5)).with_columns(SOON)]).with_row_index(),
+    ),
+    "yuan from one day on": (
+        "payments",
+        "amounts",
+        "from 2021-04-15",
+        changed(PAY, "price", between(45, 57), price * 7),
+    ),
+    "some players in rupees": (
+        "payments",
+        "amounts",
+        "prices that nobody else does",
+        changed(PAY, "price", some(0.1), price * 83),
+    ),
+    "other ids in the last days' payments": (
+        "payments",
+        "ids",
+        "from 2021-04-22 .* no events",
+        changed(PAY, "uid", between(52, 57), "shop-" + uid),
+    ),
     "a day of events twice": (
         "events",
         "repeats",
         "2021-04-20.*`events.id`",
-        pl.concat([EVENTS, EVENTS.filter(between(50, 51))]),
+        pl.concat([EVENTS, EVENTS.filter(between(50, 51)).with_columns(SOON)]),
     ),
     "a currency column not named": (
         "payments",
@@ -335,6 +402,7 @@ def test_portrait_columns_that_know_the_future_are_left_out(tmp_path):
         "top level": moves.sum().sqrt().floor().over(uid),
         "last seen": ds.max().over(uid),
         "gone": (ds.max() < day(45)).over(uid),
+        "veteran": moves.sum().over(uid) > 60,
         "tomorrow": moves.shift(-1).over(uid),
     }
     daily = daily.with_columns(**honest, **leaks).join(spent, "uid", "left")
@@ -344,7 +412,7 @@ def test_portrait_columns_that_know_the_future_are_left_out(tmp_path):
     without = export(tmp_path, more={"daily": daily.drop(*leaks, "spent")}, portrait=PORTRAIT)
     assert_same(snapshot_at(logs, END), snapshot_at(without, END))
     trusted = export(tmp_path, more={"daily": daily}, portrait=PORTRAIT | {"accept": ["leaks"]})
-    assert len(trusted.portrait_features) == 11
+    assert len(trusted.portrait_features) == 12
     accounts = daily.select("uid", "country", "total").unique()
     fixed = PORTRAIT | {"day": None, "fixed": True}
     assert export(tmp_path, more={"daily": accounts}, portrait=fixed).portrait_features == [

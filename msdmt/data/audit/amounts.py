@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from msdmt.data.audit.findings import Findings, refusal
+from msdmt.data.audit.stretches import best_stretch
 from msdmt.data.game import Payments
 
 _CURRENCY = re.compile(
@@ -14,12 +15,13 @@ _CURRENCY = re.compile(
     "MXN|MYR|NGN|NOK|NZD|PEN|PHP|PKR|PLN|RMB|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR|"
     "[$€£¥₩₽₹]"
 )
-_UNIT_CHANGE = 8
-"""No sale or new pack moves the typical purchase by this factor."""
+_CODE = re.compile(f"[A-Z]{{3}}|{_CURRENCY.pattern}")
+_UNIT_CHANGE = 6
+"""No sale moves every price by this factor."""
 _UNITS = (100, 1000, 1_000_000)
 _PAYERS = 5
 """Forecasts withstand the wild payments of this many accounts."""
-_FAR = 100
+_OTHER_CURRENCY, _FAR = 60, 100
 _OUTLYING = 20
 _NAMED = 3
 
@@ -30,9 +32,9 @@ def refuse_unnamed_currencies(table: Payments, others: Mapping[str, set[str]]) -
     if table.currency or converted:
         return
     for name, values in others.items():
-        if len(codes := sorted(filter(_CURRENCY.fullmatch, values))) > 1 and 2 * len(codes) > len(
-            values
-        ):
+        # One well-known code shows that the other three-letter words are currencies too.
+        codes = sorted(filter(_CODE.fullmatch, values))
+        if any(map(_CURRENCY.fullmatch, codes)) and len(codes) > max(1, len(values) / 2):
             raise refusal(
                 "payments",
                 "currencies",
@@ -43,10 +45,11 @@ def refuse_unnamed_currencies(table: Payments, others: Mapping[str, set[str]]) -
 
 
 def refuse_mixed_units(payments: pl.DataFrame) -> None:
-    purchases = payments.filter(pl.col("amount") > 0)
+    purchases = payments.select("player", "day", "amount").filter(pl.col("amount") > 0)
     if purchases.is_empty():
         return
-    if cause := _change_of_unit(purchases) or _second_unit(purchases) or _far_cluster(purchases):
+    signs = (_change_of_unit, _second_unit, _second_price_list, _far_cluster)
+    for cause in filter(None, (sign(purchases) for sign in signs)):
         raise refusal(
             "payments",
             "amounts",
@@ -67,39 +70,66 @@ def _change_of_unit(purchases: pl.DataFrame) -> str | None:
     sizes, payers = days["size"].to_numpy(), days["payers"].to_numpy()
     usual = np.median(np.repeat(sizes, payers))
     for sign in (1, -1):
-        evidence = np.r_[0, (payers * (sign * (sizes - usual) - np.log(_UNIT_CHANGE) / 2)).cumsum()]
-        stop = int((evidence - np.minimum.accumulate(evidence)).argmax())
-        start = int(evidence[: stop + 1].argmin())
-        if stop == start:
+        stretch = best_stretch(payers * (sign * (sizes - usual) - np.log(_UNIT_CHANGE) / 2))
+        if not len(dates := days["day"][stretch]):
             continue
-        inside = pl.col("day").is_between(days["day"][start], days["day"][stop - 1])
+        inside = pl.col("day").is_between(dates[0], dates[-1])
         odd, rest = paid.filter(inside), paid.filter(~inside)
         if min(odd["player"].n_unique(), rest["player"].n_unique()) < 2 * _PAYERS:
             continue
-        # Quartiles, since a new cheap pack or a few whales move only one end.
-        shifts = np.subtract(*(np.quantile(part["size"], [0.25, 0.75]) for part in (odd, rest)))
         levels = odd["size"].to_numpy().mean(), rest["size"].to_numpy().mean()
-        if sign * (levels[0] - levels[1]) > np.log(_UNIT_CHANGE) and all(sign * shifts > 1):
+        sides = purchases.filter(inside), purchases.filter(~inside)
+        replaced = _prices_vanish(*sides) and _prices_vanish(*reversed(sides))
+        if sign * (levels[0] - levels[1]) > np.log(_UNIT_CHANGE) and replaced:
             return (
-                f"the typical purchase is {np.exp(levels[0]):,.2f} from {days['day'][start]} to "
-                f"{days['day'][stop - 1]}, and {np.exp(levels[1]):,.2f} on the other days"
+                f"the typical purchase is {np.exp(levels[0]):,.2f} from {dates[0]} to {dates[-1]}, "
+                f"and {np.exp(levels[1]):,.2f} on the other days"
             )
     return None
 
 
+def _prices_vanish(own: pl.DataFrame, other: pl.DataFrame) -> bool:
+    """Whether the usual prices of some days are rare on others. Beside a new pack, they go on."""
+    usual = pl.col("amount").is_between(*np.quantile(own["amount"], [0.25, 0.75]))
+    here, there = (len(rows.filter(usual)) / rows["day"].n_unique() for rows in (own, other))
+    return there < 0.4 * here
+
+
 def _second_unit(purchases: pl.DataFrame) -> str | None:
     """A price list that appears again in cents or micros, and makes much of the revenue."""
-    amount = purchases["amount"]
+    prices = purchases["amount"].unique()
     for unit in _UNITS:
-        scaled = purchases.filter(
-            (amount / unit).round(6).is_in(amount.round(6).unique().implode())
-        )
-        if _matters(scaled, purchases) and scaled["amount"].n_unique() > 1:
+        twins = prices.filter((prices / unit).round(6).is_in(prices.round(6).implode()))
+        # Prices such as 1, 5, 100 and 500 are twins by chance, unless most of the list has one.
+        odd = (twins / 10 ** twins.log10().floor()).round(6) % 1 != 0
+        if len(twins) < 2 or (odd.sum() < 2 and len(twins) < 0.75 * (len(prices) - len(twins))):
+            continue
+        if _matters(scaled := purchases.filter(pl.col("amount").is_in(twins.implode())), purchases):
             large = scaled["amount"].mode().sort()[0]
             return (
                 f"{len(scaled):,} purchases are exactly {unit:,} times another price, such as "
                 f"{large:,.10g} beside {large / unit:,.10g}"
             )
+    return None
+
+
+def _second_price_list(purchases: pl.DataFrame) -> str | None:
+    """Players with far higher prices of their own, as in yen. Whales buy what others do."""
+    typical = pl.col("amount").log().mean().exp()
+    payers = purchases.group_by("player").agg(typical)
+    usual = np.median(payers["amount"])
+    rich = pl.col("player").is_in(payers.filter(pl.col("amount") > 15 * usual)["player"].implode())
+    theirs, prices = purchases.filter(rich), purchases.filter(~rich)["amount"].unique()
+    if theirs["player"].n_unique() < 2 * _PAYERS or not _matters(theirs, purchases):
+        return None
+    amounts, level = theirs["amount"], theirs.select(typical).item()
+    listed = 3 <= amounts.n_unique() <= len(amounts) / 3
+    apart = 20 * amounts.is_in(prices.implode()).sum() < len(amounts)
+    if listed and apart and level > _OTHER_CURRENCY * usual:
+        return (
+            f"{theirs['player'].n_unique():,} players pay only prices that nobody else does, such "
+            f"as {amounts.mode().sort()[0]:,.2f} where {usual:,.2f} is typical"
+        )
     return None
 
 

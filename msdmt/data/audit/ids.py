@@ -1,10 +1,14 @@
 """Ids that are not one for each player: shared, respelled, replaced, or foreign to the events."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 
-from msdmt.data.audit.findings import refusal
+from msdmt.data.audit.findings import name_days, refusal
 from msdmt.data.audit.shortfalls import shortfalls
+from msdmt.data.audit.stretches import flagged_stretch
+from msdmt.data.audit.summary import Days
 from msdmt.data.days import within
 from msdmt.data.logs import Logs
 
@@ -18,6 +22,9 @@ def refuse_shared_id(logs: Logs) -> None:
     """An id with far more events a day than one person makes, and as varied as everybody's."""
     events = pl.col("events")
     played = logs.daily.filter(events > 0)
+    busiest = played.group_by("day").agg(most=events.max(), events=events.sum())
+    if busiest.select(pl.sum("most") <= _SHARED * events.sum()).collect().item():
+        return  # far quicker than grouping by id
     players = played.group_by("player").agg(
         events.sum(), days=pl.len(), daily=events.median(), types=pl.median("event_types")
     )
@@ -65,15 +72,17 @@ def refuse_respelled_ids(known: pl.Series) -> None:
         )
 
 
-def refuse_replaced_ids(days: pl.DataFrame) -> None:
+def refuse_replaced_ids(days: Days) -> None:
     """Known players vanish on the very day that as many new ones appear."""
-    new = days["new"].to_numpy()
-    for fall in shortfalls(days["players"].to_numpy() - new, least=0.15):
+    new, known = days.new, days.players - days.new
+    for fall in shortfalls(known, least=0.15):
+        if not fall.start or not known[fall.start - 1]:  # newcomers pile up during an outage
+            continue
         usual = np.median(new[max(0, fall.start - 7) : fall.start])
         first = slice(fall.start, min(fall.stop, fall.start + 2))
-        missing = fall.missing / (fall.stop - fall.start)
+        missing = fall.missing / fall.days
         if (extra := (new[first] - usual).max()) > max(missing / 2, usual, _ENOUGH):
-            day = days["day"][fall.start]
+            day = days.day(fall.start)
             raise refusal(
                 "events",
                 "ids",
@@ -86,12 +95,17 @@ def refuse_replaced_ids(days: pl.DataFrame) -> None:
 def refuse_unmatched_payments(logs: Logs, payments: pl.DataFrame, known: pl.Series) -> None:
     """Whoever buys during the log also plays in it. A subscriber who only renews need not."""
     recent = payments.filter(within(logs.first_day, logs.until), pl.col("amount") > 0)
-    recent = recent.filter(~pl.col("renewal").any().over("player") | _among(known))
-    unmatched = recent.filter(~_among(known))["player"]
-    if min(len(unmatched), len(known)) >= _ENOUGH and len(unmatched) > _MOST_UNMATCHED * len(
-        recent
-    ):
-        share = f"{len(unmatched):,} of {len(recent):,} purchases are by"
+    strangers = recent.filter(~_among(known))
+    if min(len(strangers), len(known)) < _ENOUGH:
+        return
+    subscribers = strangers.filter("renewal")["player"]
+    recent = recent.filter(~_among(subscribers)).with_columns(unmatched=~_among(known))
+    if recent["unmatched"].sum() < max(_ENOUGH, _MOST_UNMATCHED * len(recent)):
+        recent = flagged_stretch(recent.sort("time", "player"), "unmatched", 0.5)
+    if len(unmatched := recent.filter("unmatched")["player"]):
+        dates = recent["day"].sort()
+        days = name_days(dates[0], dates[-1] + timedelta(1))
+        share = f"{len(unmatched):,} of the {len(recent):,} purchases {days} are by"
         raise _unmatched("payments", share, unmatched, known)
 
 

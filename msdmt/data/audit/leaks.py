@@ -4,7 +4,9 @@ An honest column foretells a player's future little better than their past does.
 by its partial rank correlation with what the player did later, given what they had done so far.
 """
 
+from collections.abc import Iterator
 from datetime import timedelta
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -14,7 +16,8 @@ from msdmt.data.logs import Logs
 
 LEAK = 0.75
 LEAK_AUC, SUSPECT_AUC = 0.995, 0.98
-_SAMPLE_ROWS = 20_000
+_EXACT = 0.95
+_SAMPLE_ROWS = 10_000
 _ENOUGH_PLAYERS = 50
 _ENOUGH_ROWS_EACH_WAY = 20
 
@@ -33,22 +36,23 @@ def find_leaks(logs: Logs, portrait: pl.LazyFrame, findings: Findings) -> None:
     for part in (table, table.filter("newcomer")):
         if part["player"].n_unique() < _ENOUGH_PLAYERS:
             continue
-        known = np.c_[_ranks(part, past), np.ones(len(part))]
         outcomes = [name for name in future if _varies(part[name])]
         if not outcomes:
             continue
-        columns, later = (
-            _unexplained(_ranks(part, n), known) for n in ([*slots.values()], outcomes)
-        )
+        own, earlier = _ranks(part, [*slots.values()]), _ranks(part, past)
+        known = np.c_[earlier, np.ones(len(part))]
+        columns, later = (_unexplained(ranks, known) for ranks in (own, _ranks(part, outcomes)))
         for name, strengths in zip(slots, np.abs(columns.T @ later), strict=True):
             if strengths.max() > LEAK:
                 found.setdefault(name, outcomes[strengths.argmax()])
         # A correlation understates how well a rare label is foretold.
         for label in (name for name in ("churn", "paying") if name in outcomes):
-            honest = _separation(part, past, label).max()
-            for name, best in zip(slots, _separation(part, [*slots.values()], label), strict=True):
+            honest = _separation(earlier, part[label]).max()
+            for name, best in zip(slots, _separation(own, part[label]), strict=True):
                 if best >= SUSPECT_AUC and 1 - best < (1 - honest) / 4:
                     (found if best >= LEAK_AUC else suspects).setdefault(name, label)
+    for slot, what in _graded_by_outcome(table, [*slots.values()]):
+        found.setdefault(logs.portrait_features[int(slot[1:])], what)
     left_out = [
         f"The portrait column {name!r} is left out, since it foretells each player's {what} far "
         f"better than their past does, as if written later. {if_real('portrait', 'leaks')}"
@@ -63,9 +67,32 @@ def find_leaks(logs: Logs, portrait: pl.LazyFrame, findings: Findings) -> None:
     ]
 
 
-def _separation(table: pl.DataFrame, names: list[str], label: str) -> np.ndarray:
+def _graded_by_outcome(table: pl.DataFrame, names: list[str]) -> Iterator[tuple[str, str]]:
+    """Columns that never change and that rank the players just as some final total does.
+
+    A flag or a tier has too few values to correlate strongly, however exactly it is derived.
+    """
+    player = pl.col("player")
+    again = player.eq_missing(player.shift())
+    changes = table.select(
+        (again & pl.col(n).ne_missing(pl.col(n).shift())).any().alias(n) for n in names
+    )
+    players = table.filter(~again).sample(fraction=1, shuffle=True, seed=0)
+    fixed = [name for name in names if not changes[name].item()]
+    if len(players) < _ENOUGH_PLAYERS or not (fixed := [n for n in fixed if _varies(players[n])]):
+        return
+    for outcome in ("last active day", "total events", "total active days", "total spend"):
+        ranks = _ranks(players.sort(outcome, maintain_order=True), fixed)
+        ranks -= ranks.mean(axis=0)
+        ordered = np.sort(ranks, axis=0)
+        rising, falling = ((ranks * each).sum(axis=0) for each in (ordered, ordered[::-1]))
+        exact = np.maximum(rising, falling) > _EXACT * (ranks**2).sum(axis=0)
+        yield from ((name, outcome) for name in compress(fixed, exact))
+
+
+def _separation(ranks: np.ndarray, label: pl.Series) -> np.ndarray:
     """Each column's AUC for a yes-or-no label, in whichever direction is better."""
-    positive, ranks = table[label].to_numpy() > 0, _ranks(table, names)
+    positive = label.to_numpy() > 0
     return 0.5 + np.abs(ranks[positive].mean(axis=0) - ranks[~positive].mean(axis=0))
 
 
@@ -109,7 +136,7 @@ def _history(logs: Logs, daily: pl.DataFrame) -> tuple[pl.DataFrame, list[str], 
 
 
 def _varies(outcome: pl.Series) -> bool:
-    return (outcome != outcome.mode()[0]).sum() >= _ENOUGH_ROWS_EACH_WAY
+    return outcome.ne_missing(outcome.mode()[0]).sum() >= _ENOUGH_ROWS_EACH_WAY
 
 
 def _ranks(table: pl.DataFrame, names: list[str]) -> np.ndarray:
@@ -120,6 +147,6 @@ def _ranks(table: pl.DataFrame, names: list[str]) -> np.ndarray:
 
 def _unexplained(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """What regression on `known` leaves of each column, at length 1, or 0 if next to nothing."""
-    rest = values - known @ np.linalg.lstsq(known, values)[0]
+    rest = values - known @ np.linalg.lstsq(known.T @ known, known.T @ values)[0]
     length, whole = (np.linalg.norm(each, axis=0) for each in (rest, values - values.mean(axis=0)))
     return rest / np.where(length > np.maximum(0.1 * whole, 1e-6), length, np.inf)

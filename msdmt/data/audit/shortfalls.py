@@ -15,6 +15,8 @@ _SUDDEN = (1, 2, 3)
 _SLOW = (7, 14, 28)
 """Days pooled to see a fall."""
 _CLOSED = 0.1
+_SURELY_SOME = 12
+"""Where this many are expected, none is no chance."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ class Shortfall:
     def share(self) -> float:
         return self.missing / self.expected
 
+    @property
+    def days(self) -> int:
+        return self.stop - self.start
+
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.stop)
+
 
 def shortfalls(
     counts: np.ndarray, least: float, exposure: np.ndarray | None = None
@@ -39,14 +49,23 @@ def shortfalls(
     shape = exposure * weekly_pattern(counts, exposure)
     days = np.flatnonzero(shape > 0)
     counts, shape = counts[days].astype(np.float64), shape[days]
+    silences = list(_silences(counts, shape))
+    for start, stop, total in silences:
+        yield Shortfall(int(days[start]), int(days[stop - 1]) + 1, total, total)
+    # The other days are judged as if the silent ones had not been.
+    heard = np.ones(len(days), bool)
+    for start, stop, _ in silences:
+        heard[start:stop] = False
+    days, counts, shape = days[heard], counts[heard], shape[heard]
     if not len(days):
         return
     recent, usual = _level(counts, shape, memory), _level(counts, shape, SETTLED)
     onsets = [
-        (int(day), span, float(lost[day]))
+        (day, span, lost)
         for span in (*_SUDDEN, *_SLOW)
-        for lost in [_falls(counts, shape, recent, usual, span, memory)]
-        for day in np.flatnonzero(lost >= (least if span in _SUDDEN else slowly))
+        for day, lost in _falls(
+            counts, shape, recent, usual, span, memory, least if span in _SUDDEN else slowly
+        )
     ]
     done = 0
     for day, span, lost in sorted(onsets):
@@ -58,6 +77,18 @@ def shortfalls(
             total, done = float(expected[start:stop].sum()), day + stop
             missing = total - float(counts[day + start : done].sum())
             yield Shortfall(int(days[day + start]), int(days[done - 1]) + 1, total, missing)
+
+
+def _silences(counts: np.ndarray, shape: np.ndarray) -> Iterator[tuple[int, int, float]]:
+    """The start, stop and expected count of each run of empty days amid days that are not."""
+    edges = np.flatnonzero(np.diff(np.r_[False, counts == 0, False])).tolist()
+    rate = counts / shape
+    for start, stop in zip(edges[::2], edges[1::2], strict=True):
+        # A median, which is zero where rows come in bursts, as with monthly billing.
+        around = np.r_[rate[max(0, start - 14) : start], rate[stop : stop + 14]]
+        expected = np.median(around) * shape[start:stop].sum() if len(around) >= 5 else 0
+        if expected >= _SURELY_SOME:
+            yield start, stop, float(expected)
 
 
 def weekly_pattern(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:
@@ -92,8 +123,9 @@ def _falls(
     usual: np.ndarray,
     span: int,
     memory: int,
-) -> np.ndarray:
-    """The share missing from the `span` days from each day on, or 0 where that is no surprise."""
+    least: float,
+) -> list[tuple[int, float]]:
+    """The days from which a surprising share of the next `span` days is missing, and that share."""
     seen, size = (_ahead(values, span) for values in (counts, shape))
     with np.errstate(divide="ignore", invalid="ignore"):
         lost = 1 - seen / (recent * size)
@@ -101,12 +133,12 @@ def _falls(
         spread = 0.5 * np.sqrt(1 + span / np.arange(len(counts)).clip(1, memory))
         by_chance = np.sqrt(recent * size) - np.sqrt(seen) < _BY_CHANCE * spread
         after_a_peak = 1 - seen / (usual * size) < lost / 3
-        rate = pl.Series(counts / shape).rolling_mean(2)
-        already_falling = (1 - rate.shift(1) / rate.shift(4)).to_numpy() > 0.75 * lost
-    surprising = _surprise(lost, span) > SIGMAS
-    if np.median(counts) > 0:  # or else rows come in bursts, as with monthly billing
-        surprising |= seen == 0
-    return np.where(surprising & ~(by_chance | after_a_peak | already_falling), lost, 0)
+        rate = np.r_[np.full(5, np.nan), counts / shape]
+        already_falling = 1 - (rate[3:-2] + rate[4:-1]) / (rate[:-5] + rate[1:-4]) > 0.75 * lost
+    falls = (lost >= least) & ~(by_chance | after_a_peak | already_falling)
+    if falls.any():
+        falls &= _surprise(lost, span) > SIGMAS
+    return [(day, float(lost[day])) for day in np.flatnonzero(falls).tolist()]
 
 
 def _surprise(lost: np.ndarray, span: int) -> np.ndarray:

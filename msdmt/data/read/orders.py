@@ -5,11 +5,18 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from msdmt.data.codes import as_enum, codes_of, distinct, positions
 from msdmt.data.days import DAY, INSTANT, MINUTE, game_days
 from msdmt.data.game import Game, Payments
 from msdmt.data.read.payments import net_amounts
 from msdmt.data.read.players import Aliases, KnownPlayers
-from msdmt.data.read.repeats import PART, with_part, without_overlaps, without_resent
+from msdmt.data.read.repeats import (
+    PART,
+    with_part,
+    without_copies,
+    without_overlaps,
+    without_resent,
+)
 from msdmt.data.read.tables import Reader
 
 _WEEKS = [7, 14]
@@ -20,7 +27,8 @@ _MOST_CODES = 200
 @dataclass(frozen=True)
 class Orders:
     rows: pl.DataFrame
-    """player, time, day, amount, renewal, and `rest`, a hash of the unnamed columns."""
+    """player, time, day, amount, renewal; `rest`, a hash of the unnamed columns; and `series`, a
+    number for each player and amount. By player and time."""
     codes: dict[str, set[str]]
     """The values of the unnamed columns that hold short codes."""
 
@@ -43,32 +51,49 @@ def read_orders(
         rows = rows.with_columns(amount=net_amounts(table, rows), rest=rest)
         batches.append(with_part(reader, rows.select(pl.col("^(player|time|amount|id|rest)$"))))
     kinds = {"amount": pl.Float64, "rest": pl.UInt64, PART: pl.UInt8}
-    empty = pl.DataFrame(schema={"player": pl.String, "time": INSTANT, **kinds})
-    rows = pl.concat(batches or [empty], how="vertical_relaxed").cast({"player": pl.String})
+    empty = pl.DataFrame(schema={"player": pl.Categorical, "time": INSTANT, **kinds})
+    rows = pl.concat(batches or [empty], how="vertical_relaxed")
+    # Codes in text order sort far faster than text.
+    ids = distinct(rows["player"]).sort()
+    places = pl.Series(positions(codes_of(rows["player"]), ids))
+    rows = rows.with_columns(player=as_enum(ids.cast(pl.String)).gather(places))
     # A refund may bear its order's id.
     rows = rows.with_columns(refund=pl.col("amount") < 0)
     rows = without_resent(reader, rows, scope=["refund"])
     if len(reader.parts) > 1:
         tied = rows.select("player", "time").is_duplicated().arg_true()
         rows = without_overlaps(reader, rows, tied)
-    rows = rows.select("player", "time", game_days(game, rows["time"]), "amount", "rest")
-    return Orders(_with_renewals(rows.sort("player", "time", "amount")), dict(codes))
+    rows = rows.select("player", "time", "amount", "rest").sort(pl.all())
+    rows = _with_renewals(without_copies(reader, rows))
+    rows = rows.insert_column(2, game_days(game, rows["time"]))
+    return Orders(rows.cast({"player": pl.String}), dict(codes))
 
 
 def _with_renewals(rows: pl.DataFrame) -> pl.DataFrame:
     """A renewal comes a billing period after the player's last charge, or last of its amount."""
-    same, amount = ["player", "amount"], pl.col("amount")
-    micros = pl.col("time").to_physical()
-    rows = rows.with_columns(any=micros.diff().over("player"), same=micros.diff().over(same))
+    player, amount, time = pl.col("player"), pl.col("amount"), pl.col("time")
+    micros, same_player = time.to_physical(), player == player.shift()
+    same_series = (same_player & (amount == amount.shift())).fill_null(False)
+    rows = rows.with_row_index("row").with_columns(any=pl.when(same_player).then(micros.diff()))
+    series = rows.select("row", player.to_physical(), amount, time).sort(player, amount, "row")
+    series = series.select(
+        "row", series=(~same_series).cum_sum(), same=pl.when(same_series).then(micros.diff())
+    )
     days, same_days = ((pl.col(gap) / DAY).round().cast(pl.Int64) for gap in ("any", "same"))
 
     def punctual(gap: str, days: pl.Expr) -> pl.Expr:
-        return (pl.col(gap) - days * DAY).abs() <= 61 * MINUTE  # the clocks may have changed
+        # The clocks may have changed.
+        return (pl.col(gap) - days * DAY).abs() <= 61 * MINUTE
 
+    timed = rows["time"].dt.time().n_unique() > 2
     # A week between two purchases is a common chance, unless it is to the hour or happens again.
-    rows = rows.with_columns(weekly=same_days.is_in(_WEEKS))
-    weekly = pl.col("weekly") & (punctual("same", same_days) | pl.col("weekly").shift().over(same))
-    timed = pl.col("time").dt.time().n_unique() > 2
-    repriced = timed & punctual("any", days) & days.is_in(_WEEKS + _MONTHS)
-    renewal = (weekly | same_days.is_in(_MONTHS) | repriced) & (amount > 0)
-    return rows.with_columns(renewal=renewal.fill_null(False)).drop("any", "same", "weekly")
+    weekly = same_days.is_in(_WEEKS) & punctual("same", same_days)
+    roughly = same_days.is_in([week + late for week in _WEEKS for late in (-1, 0, 1)])
+    # So is any other period, unless it is both.
+    exact = punctual("same", same_days) & (same_days > 0) & timed
+    steady = exact & exact.shift() & (same_days == same_days.shift())
+    billed = same_days.is_in(_MONTHS) | weekly | (roughly & roughly.shift()) | steady
+    series = series.select("row", "series", billed=billed).sort("row").drop("row")
+    repriced = punctual("any", days) & days.is_in(_WEEKS + _MONTHS) & timed
+    renewal = ((pl.col("billed") | repriced) & (amount > 0)).fill_null(False)
+    return rows.hstack(series).with_columns(renewal=renewal).drop("row", "any", "billed")

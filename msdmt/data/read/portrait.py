@@ -54,7 +54,8 @@ class PortraitReader:
                     "List those to use in `portrait.columns`."
                 )
             rows = known.respell(self.reader, aliases.merge(self.reader, rows))
-            runs.add(rows.hstack([made[name].alias(slot) for slot, name in slots.items()]))
+            features = pl.DataFrame({slot: made[name] for slot, name in slots.items()})
+            runs.add(rows.hstack(self._finite(features, slots)))
             names = slots | names
             day = rows.select(pl.min("day")).item() if self.table.day else date.min
             if day <= earliest:
@@ -70,23 +71,30 @@ class PortraitReader:
     def _features(
         self, name: str, column: pl.Series, rows: pl.DataFrame, decimal: str
     ) -> dict[str, pl.Series]:
-        if column.dtype.is_nested():
+        kind = column.dtype
+        if kind.is_nested():
             return {}
         for declared, options in self.table.categories.items():
             if fold(declared) == fold(name):
                 text = values.text(column).str.to_lowercase()
                 return {f"{name}={o}": (text == o.lower()).cast(pl.Float32) for o in options}
-        if column.dtype in (pl.Date, pl.Datetime):
-            column = column.cast(pl.String)
-        if column.dtype.is_numeric() or column.dtype.is_temporal():
-            read = column.to_physical() if column.dtype.is_temporal() else column
-        else:
-            read = self._from_text(column, rows, decimal)
-        found = read.cast(pl.Float32).to_numpy()
-        if (infinite := np.isinf(found)).any():
-            self.reader.count(f"have an infinite {name!r}, read as unknown", infinite.sum())
-            found = np.where(infinite, np.float32("nan"), found)
-        return {name: pl.Series(found, nan_to_null=True)}
+        if kind.is_numeric():
+            return {name: column}
+        if kind in (pl.Time, pl.Duration):
+            return {name: column.to_physical()}
+        text = column.cast(pl.String) if kind.is_temporal() else column
+        return {name: self._from_text(text, rows, decimal)}
+
+    def _finite(self, features: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
+        if not features.width:
+            return features
+        found = features.cast(pl.Float32).to_numpy(writable=True)
+        infinite = np.isinf(found)
+        for name, count in zip(names.values(), infinite.sum(axis=0), strict=True):
+            if count:
+                self.reader.count(f"have an infinite {name!r}, read as unknown", count)
+        found[infinite] = np.nan
+        return pl.DataFrame(dict(zip(names, found.T, strict=True)), nan_to_null=True)
 
     def _from_text(self, column: pl.Series, rows: pl.DataFrame, decimal: str) -> pl.Series:
         """Numbers; true and false; dates as days ago; and other text as a code of its own."""

@@ -1,8 +1,9 @@
-"""Rows that count once: those that share a table's `id`, and stretches that two files both hold."""
+"""Rows that count once: those that share a table's `id`, and stretches that are there twice."""
 
 import numpy as np
 import polars as pl
 
+from msdmt.data.codes import codes_of
 from msdmt.data.read.tables import Reader
 from msdmt.errors import InputError
 
@@ -12,6 +13,9 @@ PART = "part"
 _UNCOMPARED = ("row", "rest", PART)
 _MOST_CLASHES = 0.01
 _COPIED = 0.8
+_MULTIPLES = (2, 3, 2)
+"""Halving twice undoes four copies."""
+_LONG_RUN, _NEGLIGIBLE = 30, 0.002
 _ENOUGH_TIMES, _ENOUGH_ROWS = 3, 10
 
 
@@ -91,6 +95,40 @@ def without_overlaps(reader: Reader, rows: pl.DataFrame, tied: pl.Series) -> pl.
     places = pl.concat(repeats).to_series()
     reader.count("are in a stretch that another file also holds, and count once", len(places))
     return _without(rows, places)
+
+
+def without_copies(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
+    """Where every row of a stretch of time is there twice, as when exports were joined, once.
+
+    Equal rows must be next to each other.
+    """
+    columns = pl.all().to_physical()
+    repeat = rows.select(pl.all_horizontal(columns.eq_missing(columns.shift()))).to_series()
+    if repeat.sum() < max(_LONG_RUN, _NEGLIGIBLE * len(rows)) or "repeats" in reader.table.accept:
+        return rows
+    firsts = np.flatnonzero(~repeat.to_numpy())
+    copies, time = np.diff(firsts, append=len(rows)), codes_of(rows["time"])[firsts]
+    for times in _MULTIPLES:
+        copied = _in_long_runs(time, copies // times * times == copies)
+        if len(np.unique(codes_of(rows["player"])[firsts[copied]])) >= _LONG_RUN / 3:
+            copies[copied] //= times
+    why = "are in a stretch that is there more than once, and count once"
+    reader.count(why, extra := len(rows) - copies.sum())
+    return rows.gather(pl.Series(np.repeat(firsts, copies))) if extra else rows
+
+
+def _in_long_runs(time: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """The places of marked rows that follow each other at length in time, with no other between."""
+    places, limits = np.flatnonzero(marked), np.iinfo(time.dtype)
+    own, others = np.sort(time[places]), np.r_[limits.min, time[~marked], limits.max]
+    others.sort()
+    after = np.unique(np.searchsorted(others, own[::_LONG_RUN]))  # any long run holds one of these
+    starts, stops = others[after - 1], others[after]
+    long = np.searchsorted(own, stops) - np.searchsorted(own, starts, "right") >= _LONG_RUN
+    if not long.any():
+        return places[:0]
+    run = np.searchsorted(starts[long], time[places]) - 1
+    return places[(run >= 0) & (time[places] < stops[long][run])]
 
 
 def _without(rows: pl.DataFrame, places: pl.Series) -> pl.DataFrame:

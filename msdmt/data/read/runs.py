@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from msdmt.data.codes import codes_of, distinct, positions, stable_order
+from msdmt.data.codes import as_enum, codes_of, distinct, positions, stable_order
 
 RUN_BYTES = 96 << 20
 
@@ -89,7 +89,7 @@ class Runs:
             counts.append(np.diff(starts[begin : end + 1]))
         found = pl.concat(pieces, how="diagonal_relaxed").collect().rechunk()
         owner = np.repeat(np.concatenate(owners).view(np.uint32), np.concatenate(counts))
-        player = _as_enum(self._players[low:high]).gather(pl.Series(owner))
+        player = as_enum(self._players[low:high]).gather(pl.Series(owner))
         found = found.with_columns(_decoded(found[n], labels) for n, labels in self._labels.items())
         return pl.DataFrame([player.alias("player"), *found])
 
@@ -99,14 +99,10 @@ def span_of(players: pl.Series, first: str, last: str) -> tuple[int, int]:
     return players.search_sorted(first, "left"), players.search_sorted(last, "right")
 
 
-def _as_enum(names: pl.Series) -> pl.Series:
-    return names.cast(pl.Enum(names))
-
-
 def _decoded(codes: pl.Series, labels: pl.Series) -> pl.Series:
     own = codes_of(labels)
     seen = np.zeros(int(own.max(initial=0)) + 1, bool)
     seen[codes.drop_nulls().to_numpy()] = True
     used = labels.filter(seen[own]).sort()
     places = pl.Series(positions(np.arange(len(seen)), used)).replace(-1, None)
-    return _as_enum(used.cast(pl.String)).gather(places).gather(codes).alias(codes.name)
+    return as_enum(used.cast(pl.String)).gather(places).gather(codes).alias(codes.name)
