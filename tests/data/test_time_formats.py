@@ -56,6 +56,14 @@ def test_each_stamp_keeps_its_own_offset(fraction):
         assert instants(*stamps[first:], *stamps, timezone="Asia/Tokyo").count(MOMENT) == 8 - first
 
 
+@pytest.mark.parametrize("zone", ["", "Z", "+00:00", " GMT"])
+@pytest.mark.parametrize("most", [3, 6, 7])
+def test_fractions_may_drop_their_last_zeros(zone, most):
+    fractions = ["", *(f".{'1234560'[:digits]}" for digits in range(1, most + 1))]
+    times = instants(*(f"2021-07-19T14:05:00{each}{zone}" for each in fractions))
+    assert [(each - MOMENT).total_seconds() for each in times] == [float(f or 0) for f in fractions]
+
+
 @pytest.mark.parametrize(
     "bad", ["2021-02-30 14:05:00", "2021-07-19 25:05:00", "2021-07-19 1x:05:00"]
 )

@@ -23,8 +23,8 @@ TITLE_LINES = 100
 _BLOCK = 1 << 16
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
 _ENCODINGS = [*_UNICODE, "cp1250", "cp1251", "cp1252", "gb18030", "big5hkscs", "cp932", "cp949"]
-# A few accented words fit several encodings. Common words tip that to the usual one, cp1252.
-_WESTERN = b" the que les und "
+# A few accented words fit several encodings. Two Western words tip that to the usual one, cp1252.
+_WESTERN = b" de la "
 # Python writes NaN, though JSON has none. A pattern that starts with plain text is found quickly.
 _without_nan = partial(re.compile(r'NaN(?:(?<=[^\\]":NaN)|(?<=[^\\]": NaN))\b').sub, "null")
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}

@@ -41,7 +41,7 @@ class Clock:
         if values.dtype in (pl.Date, pl.Datetime):
             return self._place(values)
         refuse(values, values.is_not_null() & values.dtype.is_temporal(), _UNREADABLE)
-        steps = [self._like_first, self._from_digits, self._from_spellings]
+        steps = [self._like_longest, self._from_digits, self._from_spellings]
         if "%" in (self.format or ""):
             steps = [lambda text: self._by_pattern(text, str(self.format))]
         elif values.dtype.is_numeric():
@@ -111,24 +111,21 @@ class Clock:
             raise BadValue(f"`time_format` {pattern!r} cannot be used: {error}") from None
         return self._place(parsed.dt.replace_time_zone("UTC") if "%s" in pattern else parsed)
 
-    def _like_first(self, text: pl.Series) -> pl.Series:
-        """ISO times of the first one's width, which Polars reads ten times as fast as others."""
-        if not (first := _ISO.match(text[0])) or not _parsed(first[0], None):
+    def _like_longest(self, text: pl.Series) -> pl.Series:
+        """ISO times of one width, which Polars reads ten times as fast as others."""
+        model = _ISO.match(text[text.str.len_bytes().arg_max() or 0])
+        if not model or not _parsed(model[0], None):
             return _NO_TIMES.clear(len(text))
-        between, digits = first.groups("")
+        between, digits = model.groups("")
         fraction = f".%{len(digits)}f" if len(digits) in (3, 6, 9) else digits and "%.f"
-        pattern, zones = f"%Y-%m-%d{between}%H:%M:%S{fraction}", text.str.slice(first.end())
-        wall = text.str.head(first.end()).str.to_datetime(pattern, strict=False, cache=False)
+        pattern, zones = f"%Y-%m-%d{between}%H:%M:%S{fraction}", text.str.slice(model.end())
+        wall = text.str.head(model.end()).str.to_datetime(pattern, strict=False, cache=False)
         if (zones == "").all():
             return self._place(wall)
-        seen = (zones := zones.cast(pl.Categorical)).unique().cast(pl.String)
-        named = seen.filter(seen.str.contains(r"^ ?(Z|UTC|[+-][\d:]+)$"))
-        east = [
-            found and found[0].utcoffset() for found in (_parsed(first[0] + z, None) for z in named)
-        ]
-        return (
-            wall - zones.replace_strict(named, east, default=None, return_dtype=pl.Duration)
-        ).cast(INSTANT)
+        seen = zones.unique().str.extract(r"^ ?(Z|UTC|[+-][\d:]+)$", 0).drop_nulls()
+        east = {z: found[0].utcoffset() for z in seen if (found := _parsed(model[0] + z, None))}
+        offsets = zones.replace_strict(east, default=None, return_dtype=pl.Duration("us"))
+        return (wall - offsets).cast(INSTANT)
 
     def _from_digits(self, text: pl.Series) -> pl.Series:
         if (numbers := text.cast(pl.Int64, strict=False)).has_nulls():
