@@ -83,17 +83,16 @@ def coded(values: pl.Series, clean: Callable[[pl.Series], pl.Series]) -> pl.Seri
     if values.dtype in (pl.String, pl.Null):
         values = values.cast(pl.Categorical)
     coded_already = values.dtype == pl.Categorical()
-    seen = distinct(values) if coded_already else values.unique().drop_nulls()
+    quick = coded_already or (values.dtype in (pl.Int32, pl.Int64) and (values >= 0).all())
+    seen = distinct(values) if quick else values.unique().drop_nulls()
     cleaned = clean(seen).cast(pl.Categorical)
     if coded_already and cleaned.equals(seen):
         return values
     codes, seen = values.to_physical(), seen.to_physical()
-    if len(seen) and codes.dtype in (pl.Int32, pl.Int64, pl.UInt32):
+    if quick and len(seen):
         least, most = seen.sort().gather([0, -1])
-        if most - least < 16 * len(codes):  # a table look-up is quicker than hashing
-            return (
-                cleaned.clear(most - least + 1).scatter(seen - least, cleaned).gather(codes - least)
-            )
+        if (size := most - least + 1) < 16 * len(codes):  # a look-up is quicker than hashing
+            return cleaned.clear(size).scatter(seen - least, cleaned).gather(codes - least)
     return codes.replace_strict(seen, cleaned, default=None)
 
 
