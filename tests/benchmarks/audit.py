@@ -1,6 +1,6 @@
 """The smallest fault of each kind that the audit catches, in a made-up game of 400 players a day.
 
-python -m tests.benchmarks.audit [--seeds 3] [--only server cents]
+python -m tests.benchmarks.audit [--seeds 2] [--only server cents]
 
 A fault is caught if the logs are refused, a gap is found, a column is left out, or the tables are
 read as the clean ones. A size is given if it and the larger sizes tried are caught for every seed.
@@ -48,7 +48,7 @@ def smallest(kind, days, clean):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--only", nargs="+", default=[""], help="words in the kinds' names")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 """Putting events in order of player and time: our external sort against Polars' streaming one.
 
-python -m tests.benchmarks.sorting [--millions 20]
+python -m tests.benchmarks.sorting [--millions 17]
 
 Ours is all of `read_logs` on the events alone, so it also validates, sums up days and audits.
 """
@@ -26,7 +26,7 @@ def ours(folder):
 
 
 def polars(folder):
-    events = pl.scan_parquet(folder / "events-*").cast(dict.fromkeys(ROLES[::2], pl.Categorical))
+    events = pl.scan_parquet(folder / "events-*")
     events.sort(ROLES[:3]).sink_ipc(folder / "sorted", compression="lz4")
 
 
@@ -38,9 +38,9 @@ def measure(sort, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--millions", type=float, default=20)
+    parser.add_argument("--millions", type=float, default=17)
     with TemporaryDirectory() as folder:
-        alone(make, Path(folder), Shape(parser.parse_args().millions, columns=0))
+        alone(make, Path(folder), Shape(parser.parse_args().millions, by_server=True))
         for sort in (ours, polars):
             seconds, peak = alone(measure, sort, Path(folder))
             print(f"{sort.__name__:8}{seconds:6.1f} CPU s{peak:6.2f} GB at peak", flush=True)

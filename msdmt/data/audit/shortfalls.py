@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-SIGMAS = 4.5
-"""How far out a fall must be, against the log's own ups and downs."""
+_SIGMAS, _SLOW_SIGMAS = 4.5, 3
+"""How far out a fall must be, against the log's own ups and downs. Weeks give fewer chances."""
 _BY_CHANCE = 3.5
 SETTLED = 28
 """A lower level that has lasted this many days is the new normal."""
@@ -137,7 +137,7 @@ def _falls(
         already_falling = 1 - (rate[3:-2] + rate[4:-1]) / (rate[:-5] + rate[1:-4]) > 0.75 * lost
     falls = (lost >= least) & ~(by_chance | after_a_peak | already_falling)
     if falls.any():
-        falls &= _surprise(lost, span) > SIGMAS
+        falls &= _surprise(lost, span) > (_SIGMAS if span in _SUDDEN else _SLOW_SIGMAS)
     return [(day, float(lost[day])) for day in np.flatnonzero(falls).tolist()]
 
 

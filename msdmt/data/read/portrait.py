@@ -86,15 +86,13 @@ class PortraitReader:
         return {name: self._from_text(text, rows, decimal)}
 
     def _finite(self, features: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
-        if not features.width:
+        features = features.cast(pl.Float32)
+        found = features.to_numpy()
+        if np.count_nonzero(~np.isfinite(found)) == features.null_count().to_numpy().sum():
             return features
-        found = features.cast(pl.Float32).to_numpy(writable=True)
-        infinite = np.isinf(found)
-        for name, count in zip(names.values(), infinite.sum(axis=0), strict=True):
-            if count:
-                self.reader.count(f"have an infinite {name!r}, read as unknown", count)
-        found[infinite] = np.nan
-        return pl.DataFrame(dict(zip(names, found.T, strict=True)), nan_to_null=True)
+        for name, count in zip(names.values(), np.isinf(found).sum(axis=0), strict=True):
+            self.reader.count(f"have an infinite {name!r}, read as unknown", count)
+        return features.select(pl.when(pl.all().is_finite()).then(pl.all()))
 
     def _from_text(self, column: pl.Series, rows: pl.DataFrame, decimal: str) -> pl.Series:
         """Numbers; true and false; dates as days ago; and other text as a code of its own."""
