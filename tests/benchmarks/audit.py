@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 from msdmt.errors import InputError
 from tests.data.faults import DAYS, KINDS, between, export, faulty
 
-SIZES = (1, 0.8, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.06, 0.03, 0.01)
+SIZES = (0.8, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.06, 0.03, 0.01)
+LARGER = {"events repeat": (1,), "a column knows the future": (1, 0.97, 0.94, 0.9, 0.85)}
 WHEN = {
     "last 4 days": between(DAYS - 4, DAYS + 1),
     "10 earlier days": between(30, 40),
@@ -37,9 +38,7 @@ def caught(kind, size, days, seed, right):
 
 def smallest(kind, days, clean):
     found = "none"
-    for size in SIZES:
-        if size == 1 and kind != "events repeat":  # a fault in every row may be no fault
-            continue
+    for size in LARGER.get(kind, ()) + SIZES:
         if not all(caught(kind, size, days, seed, right) for seed, right in enumerate(clean)):
             break
         found = f"{size:.0%}"

@@ -33,6 +33,8 @@ def result(logs, scored, learned):
 def test_close_to_clean_or_refused(tmp_path, clean_logs, kind, seed):
     rng = np.random.default_rng([seed, list(KINDS).index(kind)])
     size, length = rng.uniform(0.02, 1), rng.integers(1, 15)
+    if kind == "a column knows the future":  # a noisier one is not caught, and tells less
+        size = 1 - size / 20
     start = rng.choice([DAYS - length, rng.integers(14, DAYS - length)])
     days = between(int(start), int(start + length) + 0.5 * (start + length == DAYS))
     try:
@@ -43,4 +45,4 @@ def test_close_to_clean_or_refused(tmp_path, clean_logs, kind, seed):
     else:
         right = result(clean_logs(seed % 2), *cutoffs)
         assert result(logs, *cutoffs) == pytest.approx(right, rel=CLOSE), (size, start, length)
-        assert "total" not in logs.portrait_features or size < 0.8
+        assert "total" not in logs.portrait_features

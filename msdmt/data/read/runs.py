@@ -1,4 +1,7 @@
-"""Regrouping a table of any size by player, in bounded memory: an external bucket sort."""
+"""Regrouping a table of any size by player, in bounded memory: an external bucket sort.
+
+Polars' own sort is slower and needs more memory: see `tests.benchmarks.sorting`.
+"""
 
 from concurrent.futures import Executor, Future
 from pathlib import Path
