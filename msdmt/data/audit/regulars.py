@@ -12,7 +12,7 @@ import polars as pl
 from msdmt.data.audit.shortfalls import SETTLED, Shortfall
 from msdmt.data.audit.summary import Days
 
-_ENOUGH = 50
+_ENOUGH = 100
 _BY_CHANCE = 4
 _LEAST = 0.06
 _RELIABLE = 0.7
@@ -47,7 +47,8 @@ class Regulars:
         done = 0
         for day, horizon in self._suspects():
             missing, usual = self.missing(day), self._usual(day).clip(0.01)
-            chance = np.sqrt((1 / usual - 1) / self._size[day])
+            # Where next to nobody leaves, a handful who do would seem beyond chance.
+            chance = np.sqrt((1 / usual.clip(max=0.94) - 1) / self._size[day])
             share, least = missing[horizon - 1], max(_LEAST, _BY_CHANCE * chance[horizon - 1])
             even = missing[0] < 1.25 * share + chance[0] and usual[horizon - 1] > _RELIABLE
             if day >= done and even and share > least:
