@@ -11,7 +11,9 @@ from msdmt.profiles.designers.folder import deliver_profiles
 from msdmt.profiles.designers.template import designers_path
 from msdmt.profiles.saved import SavedProfiles, period_for
 from msdmt.report.page import Page
-from tasks.profile import clusters, patterns, profile_report
+from tasks.clusters import clusters
+from tasks.patterns import patterns
+from tasks.profile import profile_report
 from tasks.stage import digest
 
 

@@ -14,7 +14,7 @@ from msdmt.forecast.model import store
 from msdmt.forecast.scoring import monitoring
 from msdmt.report.page import Page
 from tasks import forecast
-from tasks.data import content_of
+from tasks.logs import content_of
 
 
 def run_score(run: Run, options: ScoreOptions) -> CommandResult:

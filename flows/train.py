@@ -11,7 +11,8 @@ from flows.runtime.run import Run
 from flows.steps.experiment import FlowExperiment
 from flows.steps.games import logs_of
 from msdmt.forecast.model import store
-from tasks import fits, forecast
+from tasks import forecast
+from tasks.model import final_model
 
 
 def run_train(run: Run, options: TrainOptions) -> Path:
@@ -24,7 +25,7 @@ def run_train(run: Run, options: TrainOptions) -> Path:
         plan = experiment.final_plan(row, seed)
         arguments = {"logs": logs, "row": row, "cutoffs": plan.cutoffs}
         label = f"{name}: fit on the newest labels"
-        return run.submit(fits.model, label, inputs=experiment.inputs(plan), **arguments).result()
+        return run.submit(final_model, label, inputs=experiment.inputs(plan), **arguments).result()
 
     def backtest() -> dict[str, Path]:
         jobs = experiment.submit_all(experiment.backtest_rows, seed)

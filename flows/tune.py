@@ -15,10 +15,11 @@ from flows.steps.tracking import WandbLogger
 from msdmt.errors import InputError
 from msdmt.evaluation.tuning import beats_defaults, study_identity
 from msdmt.forecast.predictions import Predictions
-from tasks import tuning
 from tasks.stage import digest
 from tasks.study import journal_of, searching
 from tasks.tables import RowRecord
+from tasks.trials import result_of, trial
+from tasks.tuning import tuning_report
 
 
 @command
@@ -45,17 +46,17 @@ def run_tune(run: Run, options: TuneOptions, logger: WandbLogger) -> Path:
         deadline = time.monotonic() + 60 * (options.minutes or math.inf)
 
         def run_trials() -> None:
-            while trial := search.next(options.budget):
-                number, settings = trial
+            while drawn := search.next(options.budget):
+                number, settings = drawn
                 job = run.submit(
-                    tuning.trial,
+                    trial,
                     f"{experiment.game.name}: trial {number}",
                     study=name,
                     number=number,
                     inputs=replace(inputs, settings=settings),
                     test=test,
                 )
-                result = tuning.result_of(job.result())
+                result = result_of(job.result())
                 search.finish(number, result.state, result.curves)
                 if time.monotonic() > deadline:
                     return
@@ -63,7 +64,7 @@ def run_tune(run: Run, options: TuneOptions, logger: WandbLogger) -> Path:
         run.run_parallel([run_trials] * run.cluster.fits_at_once)
         trials = search.study.trials
         logger.trials(name, trials, experiment, row)
-    if all(trial.state.name != "COMPLETE" for trial in trials):
+    if all(each.state.name != "COMPLETE" for each in trials):
         raise InputError("Every trial diverged. Lower training.learning_rate in the space.")
 
     tuned = base.changed(search.study.best_params)
@@ -78,7 +79,7 @@ def run_tune(run: Run, options: TuneOptions, logger: WandbLogger) -> Path:
         logger.fit(job.folder, contenders[key], f"{row} {key}", seed)
     improved = beats_defaults(search.study.best_value, Predictions.load(jobs["defaults"].folder))
     return run.run_local(
-        tuning.tuning_report,
+        tuning_report,
         f"{experiment.game.name}: tuning report",
         study=name,
         trials=len(trials),

@@ -1,18 +1,14 @@
-"""The stages that fit one row: to test it, or to save it."""
+"""The stage that fits one row and tests it."""
 
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
 
-from msdmt.data.logs import Logs
 from msdmt.data.splits import Split
 from msdmt.forecast.experiment import Fold, Predictor
 from msdmt.forecast.method import FitContext
-from msdmt.forecast.model import Model
 from msdmt.forecast.settings import Recipe
-from msdmt.forecast.training_set import TrainingSet
 from msdmt.model.space import Hyperparameters
-from tasks.data import StoredCohort
+from tasks.snapshots import StoredCohort
 from tasks.stage import stage
 
 
@@ -47,11 +43,3 @@ def fit(
     (out / "method").mkdir()
     for name, content in predictor.save().items():
         (out / "method" / name).write_bytes(content)
-
-
-@stage(trains=True)
-def model(
-    out: Path, logs: Path, row: str, cutoffs: list[date], inputs: FitInputs, device: str
-) -> None:
-    training = TrainingSet.of([cohort.load() for cohort in inputs.training], inputs.split)
-    Model.fit(Logs.load(logs), row, cutoffs, training, inputs.context(device)).save(out)

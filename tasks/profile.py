@@ -1,28 +1,13 @@
-"""The stages of `msdmt profile`. Only the first reads the events."""
+"""The stage that writes the report of `msdmt profile`."""
 
 from datetime import date
 from pathlib import Path
 
 from msdmt.data.logs import Logs
-from msdmt.profiles.catalogue import Catalogue, mine_period
-from msdmt.profiles.designers.choices import Choices, Clustering, Selection
+from msdmt.profiles.catalogue import Catalogue
+from msdmt.profiles.designers.choices import Choices
 from msdmt.profiles.saved import SavedProfiles
-from msdmt.profiles.settings import PeriodSettings
 from tasks.stage import stage
-
-
-@stage()
-def patterns(out: Path, logs: Path, period: PeriodSettings) -> None:
-    mine_period(Logs.load(logs), period).save(out)
-
-
-@stage()
-def clusters(
-    out: Path, game: str, catalogue: Path, selection: Selection, clustering: Clustering
-) -> None:
-    from msdmt.profiles.fitting import fit_profiles
-
-    fit_profiles(game, Catalogue.load(catalogue), selection, clustering).save(out)
 
 
 @stage()

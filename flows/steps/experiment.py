@@ -14,7 +14,7 @@ from msdmt.forecast.predictions import Predictions
 from msdmt.forecast.settings import Recipe
 from tasks import fits
 from tasks.code import import_digest
-from tasks.data import StoredCohort
+from tasks.snapshots import StoredCohort
 from tasks.tables import GameRecord, RowRecord
 
 

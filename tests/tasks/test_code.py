@@ -1,11 +1,11 @@
 """A stage's key changes with the code that it reaches, and no other. Edits are made to a copy."""
 
+import re
 import shutil
 import subprocess
 import sys
 from importlib import import_module
-from inspect import getfile
-from pathlib import Path
+from importlib.util import spec_from_file_location
 from pkgutil import iter_modules
 
 import pytest
@@ -39,7 +39,9 @@ def forget():
 @pytest.fixture
 def root(tmp_path, monkeypatch):
     monkeypatch.setattr(code, "ROOT", tmp_path)
-    monkeypatch.setattr(code, "getfile", lambda f: tmp_path / "tasks" / Path(getfile(f)).name)
+    for name in ("msdmt", "tasks"):  # grimp finds a package by its spec
+        spec = spec_from_file_location(name, tmp_path / name / "__init__.py")
+        monkeypatch.setattr(sys.modules[name], "__spec__", spec)
     forget()
     yield tmp_path
     forget()
@@ -90,10 +92,17 @@ def test_editing_reports_or_the_nightly_statistics_refits_nothing(changed_by):
     ],
 )
 def test_editing_a_method_refits_its_rows_alone(changed_by, file, rows):
-    assert not changed_by(EDIT, file) & {"logs", "snapshot", "history", "fit"}
+    assert not changed_by(EDIT, file) & {"validated_logs", "snapshot", "history_features", "fit"}
     assert {
         row for row, path in METHODS.items() if code.import_digest(path) != UNEDITED[row]
     } == rows
+
+
+def test_editing_a_feature_redoes_the_features_alone(changed_by):
+    changed = changed_by(EDIT, "msdmt/features/history.py")
+    assert "history_features" in changed
+    assert not changed & {"server", "validated_logs", "snapshot", "fit"}
+    assert code.import_digest(METHODS["msdmt_multi"]) == UNEDITED["msdmt_multi"]
 
 
 def test_the_verdict_s_rules_count_for_the_reports_that_read_them(changed_by):
@@ -115,31 +124,42 @@ def test_every_data_file_of_the_library_counts_for_a_stage(monkeypatch):
 
 def test_a_key_loads_no_heavy_library():
     program = (
-        "import sys; from tasks import fits; before = set(sys.modules); "
-        "fits.model.folder({}); assert not {'torch', 'lightgbm'} & (set(sys.modules) - before)"
+        "import sys; from tasks import model; before = set(sys.modules); "
+        "model.final_model.folder({}); "
+        "assert not {'torch', 'lightgbm'} & (set(sys.modules) - before)"
     )
     subprocess.run([sys.executable, "-c", program], check=True, cwd=CHECKOUT)
 
 
+def test_code_is_imported_by_name_only_where_keys_allow_for_it():
+    """A fit's key covers its row's method, and no stage uses the other two."""
+    files = [file for name in ("msdmt", "tasks") for file in (CHECKOUT / name).rglob("*.py")]
+    by_name = {
+        file.relative_to(CHECKOUT).as_posix()
+        for file in files
+        if re.search("import_module|resolve_name|__import__", file.read_text())
+    }
+    assert by_name == {"msdmt/forecast/experiment.py", "msdmt/__init__.py", "tasks/stage.py"}
+
+
 SMALL = {
+    "tasks/__init__.py": "",
+    "tasks/stage.py": "CACHED = 1",
     "tasks/work.py": '''
 from msdmt.eager import first
-from msdmt.other import second
 from tasks.shared import Input
+from tasks.stage import stage
 LIMIT = 1
-def helper(): return LIMIT
 def mine(neighbour: Input):
     """What it does."""
     from msdmt import inner
-    return first(neighbour), helper()
-def neighbour(): return second("a")
+    return first(neighbour), LIMIT
 ''',
-    "tasks/shared.py": "class Input: size = 1\ndef unused(): return 1",
+    "tasks/shared.py": "class Input: size = 1",
+    "tasks/neighbour.py": "from msdmt.other import second\nsecond(1)",
     "msdmt/__init__.py": "if TYPE_CHECKING:\n    from msdmt.other import second\nprint(1)",
     "msdmt/eager.py": "def first():\n    'About.'\n    from .deep.lazy import LAZY",
-    "msdmt/inner.py": "TABLE = {'a': 'msdmt.named:Named'}\nopen(CONFIGS / 'read.yaml')",
-    "msdmt/named.py": "Named = 1\nimport_module('msdmt.called')",
-    "msdmt/called.py": "CALLED = 1",
+    "msdmt/inner.py": "TABLE = {'a': 1}\nopen(CONFIGS / 'read.yaml')",
     "msdmt/deep/__init__.py": "",
     "msdmt/deep/lazy.py": "LAZY = 1\ntemplate('page.html')",
     "msdmt/deep/page.html": "1",
@@ -155,28 +175,25 @@ def small_key(root, file=None, old="", new=""):
         assert name != file or old in text
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text.replace(old, new) if name == file else text)
-    names = {"__name__": "tasks.work"}
-    exec(compile("def mine(): pass", "work.py", "exec"), names)
     forget()
-    return code.code_digest(names["mine"])
+    return code.import_digest("tasks.work:mine")
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new", "counts"),
     [
         ("tasks/work.py", "first(neighbour)", "first(0)", True),
+        ("tasks/work.py", "first(neighbour)", "first(  # why\n neighbour,\n)", False),
         ("tasks/work.py", "LIMIT = 1", "LIMIT = 1.0", True),
         ("tasks/work.py", "LIMIT = 1", "LIMIT = 1\nLIMIT += 1", True),
-        ("tasks/work.py", "LIMIT = 1", "LIMIT = 1\nfrom msdmt.eager import inner", False),
-        ("tasks/work.py", 'second("a")', 'second("b")', False),
+        ("tasks/work.py", "LIMIT = 1", "LIMIT = 1\n'About it.'", False),
         ("tasks/work.py", "What it does.", "Reworded.", False),
+        ("tasks/neighbour.py", "1", "2", False),
+        ("tasks/stage.py", "1", "2", False),
         ("tasks/shared.py", "size = 1", "size = 2", True),
-        ("tasks/shared.py", "return 1", "return 2", False),
         ("msdmt/__init__.py", "print(1)", "print(2)", True),
         ("msdmt/eager.py", "About.", "Reworded.", False),
         ("msdmt/inner.py", "'a'", "'b'", True),
-        ("msdmt/named.py", "= 1", "= 2", True),
-        ("msdmt/called.py", "1", "2", True),
         ("msdmt/deep/lazy.py", "1", "2", True),
         ("msdmt/deep/page.html", "1", "2", True),
         ("msdmt/deep/unread.html", "1", "2", False),
@@ -192,15 +209,26 @@ def test_what_counts(root, file, old, new, counts):
 @pytest.mark.parametrize(
     ("file", "old", "new", "named"),
     [
-        ("tasks/work.py", "import inner", "import moved", "moved"),
         ("tasks/work.py", "msdmt.eager", "msdmt.moved", "msdmt.moved"),
-        ("msdmt/eager.py", ".deep.lazy", ".moved", "msdmt.moved"),
-        ("msdmt/eager.py", "LAZY", "RENAMED", "RENAMED"),
-        ("msdmt/inner.py", "msdmt.named", "msdmt.moved", "msdmt.moved"),
+        ("tasks/work.py", "from msdmt import inner", "import msdmt.deep.moved", "deep.moved"),
+        ("msdmt/eager.py", ".deep.lazy", "msdmt.moved", "msdmt.moved"),
         ("msdmt/inner.py", "read.yaml", "moved.yaml", "moved.yaml"),
-        ("msdmt/named.py", "'msdmt.called'", "f'msdmt.{name}'", "computed name"),
     ],
 )
 def test_what_cannot_be_found_is_an_error(root, file, old, new, named):
     with pytest.raises(ImportError, match=named):
         small_key(root, file, old, new)
+
+
+def test_a_row_s_missing_method_is_an_error():
+    with pytest.raises(ImportError, match=r"msdmt\.moved"):
+        code.import_digest("msdmt.moved:Method")
+
+
+@pytest.mark.parametrize("file", ["msdmt/inner.py", "msdmt/deep/lazy.py"])
+def test_a_module_that_moves_away_changes_the_key_however_it_is_imported(root, file):
+    """So the stage runs, and Python reports the import."""
+    before = small_key(root)
+    (root / file).unlink()
+    forget()
+    assert code.import_digest("tasks.work:mine") != before
