@@ -33,12 +33,8 @@ def main() -> None:
         _app(sys.argv[1:2])(sys.argv[1:], print_error=False, exit_on_error=False)
     except CycloptsError as error:
         cause = error.__cause__
-        _fail(
-            "\n".join(explain(cause))
-            if isinstance(cause, ValidationError)
-            else hide_urls(str(error)),
-            2,
-        )
+        lines = explain(cause) if isinstance(cause, ValidationError) else [hide_urls(str(error))]
+        _fail("\n".join(lines), 2)
     except Withheld as error:
         _fail(error.reason, 2)
     except InputError as error:

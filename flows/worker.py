@@ -1,4 +1,4 @@
-"""`msdmt worker`: lend this machine to a Dask scheduler."""
+"""`msdmt worker`: start workers on this machine, for a Dask scheduler."""
 
 import asyncio
 import os

@@ -1,11 +1,13 @@
 """Writing files and folders so that a reader sees all of them or nothing."""
 
+import glob
 import os
 import re
 import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import file_digest
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
@@ -63,6 +65,23 @@ def create_like(target: Path, draft: Path, private: bool) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+def write_file(target: Path, content: bytes, private: bool = False) -> None:
+    """Replace a file atomically, with the permissions of `create_like`."""
+    with atomic_write(target) as draft, create_like(target, draft, private) as file:
+        file.write(content)
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def remove_drafts(target: Path) -> None:
+    """Remove what killed runs left of `atomic_write(target)`. Hold the target's lock meanwhile."""
+    for draft in target.parent.glob(f"{PARTIAL}{glob.escape(target.name)}-{'?' * 8}"):
+        remove(draft)
 
 
 def remove(path: Path) -> None:

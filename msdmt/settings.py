@@ -2,8 +2,8 @@
 
 import reprlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,18 +45,6 @@ class Settings(BaseModel):
                 hint = f"Did you mean {close[0]!r}?" if close else f"Use: {', '.join(valid)}."
                 raise ValueError(f"unknown key {_shown(key)}. {hint}")
         return values
-
-
-@dataclass
-class _Size:
-    values: int = 0
-    characters: int = 0
-    depth: int = 0
-
-    def add(self, child: "_Size") -> None:
-        self.values += child.values
-        self.characters += child.characters
-        self.depth = max(self.depth, child.depth + 1)
 
 
 S = TypeVar("S", bound=BaseModel)
@@ -131,31 +119,37 @@ def _check_size(text: bytes, path: Path) -> None:
     )
     if len(text) > _MAX_BYTES:
         raise too_large
-    total = _Size()
-    anchors: dict[str | None, _Size] = {}
-    unclosed: list[tuple[str | None, _Size]] = [(None, _Size())]
-    for event in YAML(typ="safe", pure=True).parse(text):
-        if isinstance(event, events.CollectionStartEvent):
-            unclosed.append((event.anchor, _Size(values=1)))
-            anchors[event.anchor] = _Size(depth=_MAX_DEPTH)  # inside itself, it has no end
-            size = _Size(values=1)
-        elif isinstance(event, events.CollectionEndEvent):
-            anchor, whole = unclosed.pop()
-            anchors[anchor] = whole
-            unclosed[-1][1].add(whole)
-            continue
-        elif isinstance(event, events.ScalarEvent):
-            size = anchors[event.anchor] = _Size(1, len(event.value))
-            unclosed[-1][1].add(size)
-        elif isinstance(event, events.AliasEvent):
-            size = anchors.get(event.anchor, _Size())
-            unclosed[-1][1].add(size)
-        else:
-            continue
-        total.add(size)
-        deep = len(unclosed) + size.depth > _MAX_DEPTH
-        if deep or total.values > _MAX_VALUES or total.characters > _MAX_BYTES:
+    values = characters = depth = 0
+    for event in _expanded_events(text):
+        values += isinstance(event, events.NodeEvent)
+        characters += len(getattr(event, "value", ""))
+        depth += _nesting(event)
+        if values > _MAX_VALUES or characters > _MAX_BYTES or depth >= _MAX_DEPTH:
             raise too_large
+
+
+def _expanded_events(text: bytes) -> Iterator[events.Event]:
+    """An alias repeats the events of its anchor: for ever, if it is inside that anchor."""
+    seen: list[events.Event] = []
+    anchors: dict[str | None, int] = {}
+    for event in YAML(typ="safe", pure=True).parse(text):
+        if not isinstance(event, events.AliasEvent):
+            anchors[getattr(event, "anchor", None)] = len(seen)
+            seen.append(event)
+            yield event
+        elif event.anchor in anchors:
+            depth = 0
+            for place in count(anchors[event.anchor]):
+                seen.append(seen[place])
+                yield seen[place]
+                if not (depth := depth + _nesting(seen[place])):
+                    break
+
+
+def _nesting(event: events.Event) -> int:
+    if isinstance(event, events.CollectionStartEvent):
+        return 1
+    return -1 if isinstance(event, events.CollectionEndEvent) else 0
 
 
 def write_yaml(values: Mapping[str, Any], path: Path) -> None:

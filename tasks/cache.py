@@ -21,7 +21,7 @@ def lock_of(folder: Path) -> FileLock:
     return FileLock(cache_root() / "locks" / folder.name)
 
 
-def claim(folder: Path) -> bool:
+def reuse(folder: Path) -> bool:
     """Whether the folder is finished and intact. If so, it is kept until the current run ends."""
     try:
         os.utime(folder)
@@ -51,7 +51,7 @@ def running(run_id: str) -> Iterator[None]:
 
 def take_dead_runs() -> list[str]:
     """The ids of the runs that were killed since the last call."""
-    dead = [marker for marker in _markers() if not _held(marker.with_suffix(".lock"))]
+    dead = [marker for marker in _markers() if not is_locked(marker.with_suffix(".lock"))]
     killed = [marker.stem for marker in dead if marker.exists()]
     for marker in dead:
         marker.unlink(missing_ok=True)
@@ -89,7 +89,7 @@ def size_of(folder: Path) -> int:
 
 def _busy_since() -> float:
     """Anything used after this may belong to a live run."""
-    live = [marker for marker in _markers() if _held(marker.with_suffix(".lock"))]
+    live = [marker for marker in _markers() if is_locked(marker.with_suffix(".lock"))]
     return min([time.time(), *map(_modified, live)])
 
 
@@ -108,7 +108,7 @@ def _markers() -> list[Path]:
     return list((home() / "running").glob("*.run"))
 
 
-def _held(lock: Path) -> bool:
+def is_locked(lock: Path) -> bool:
     try:
         with FileLock(lock, blocking=False):
             return False

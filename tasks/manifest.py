@@ -1,12 +1,11 @@
 """A list of a folder's files, kept inside it, which tells whether they are still as written."""
 
-import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from msdmt.files import atomic_write
+from msdmt.files import atomic_write, digest_of
 
 _NAME = ".manifest.json"
 _ALWAYS_READ = 2**20
@@ -17,7 +16,7 @@ class _File(BaseModel):
     size: int
     times: tuple[int, int]
     """When its content and its metadata last changed. A copy can keep the first, not the second."""
-    checksum: int
+    digest: str
 
 
 _Manifest = TypeAdapter(dict[str, _File])
@@ -34,11 +33,9 @@ def is_intact(folder: Path) -> bool:
         found = {name: _describe(folder / name, file) for name, file in written.items()}
     except (OSError, ValueError):
         return False
-    if not _names(folder, "[!.]*") <= written.keys():
+    changed = any(found[name].digest != file.digest for name, file in written.items())
+    if changed or _names(folder, "[!.]*") - written.keys():
         return False
-    for name, file in found.items():
-        if (file.size, file.checksum) != (written[name].size, written[name].checksum):
-            return False
     if found != written:  # copied or linked: with the new times, the next check is quick again
         with suppress(OSError):
             _save(found, folder)
@@ -50,15 +47,7 @@ def _describe(path: Path, before: _File | None = None) -> _File:
     size, times = status.st_size, (status.st_mtime_ns, status.st_ctime_ns)
     if before and size > _ALWAYS_READ and (size, times) == (before.size, before.times):
         return before
-    return _File(size=size, times=times, checksum=_checksum(path))
-
-
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+    return _File(size=size, times=times, digest=digest_of(path))
 
 
 def _names(folder: Path, pattern: str) -> set[str]:

@@ -19,7 +19,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from msdmt.files import PARTIAL, atomic_write, remove
+from msdmt.files import atomic_write, remove_drafts
 from tasks.cache import cache_root, discard, lock_of
 from tasks.code import code_digest
 from tasks.manifest import is_intact, write_manifest
@@ -48,8 +48,7 @@ class Stage:
         with lock_of(folder):  # two commands that want the same folder make it once
             if not is_intact(folder):
                 discard(folder)
-                for abandoned in folder.parent.glob(f"{PARTIAL}{folder.name}-*"):
-                    remove(abandoned)
+                remove_drafts(folder)
                 with atomic_write(folder) as draft, _TRAINING if self.trains else nullcontext():
                     draft.mkdir()
                     self.function(draft, **arguments)

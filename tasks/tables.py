@@ -21,6 +21,10 @@ class RowRecord:
     fits: dict[int, Path]
     note: str | None
 
+    def load(self) -> Outcome:
+        fits = {seed: Predictions.load(folder) for seed, folder in self.fits.items()}
+        return Outcome(self.table, self.method, fits, self.note)
+
 
 @dataclass(frozen=True)
 class GameRecord:
@@ -31,15 +35,7 @@ class GameRecord:
     rows: list[RowRecord]
 
     def load(self) -> Comparison:
-        outcomes = [
-            Outcome(
-                row.table,
-                row.method,
-                {s: Predictions.load(f) for s, f in row.fits.items()},
-                row.note,
-            )
-            for row in self.rows
-        ]
+        outcomes = [row.load() for row in self.rows]
         logs = Logs.load(self.logs)
         return Comparison.of(logs, self.cutoff, self.earlier_cutoffs, self.splits, outcomes)
 

@@ -1,5 +1,7 @@
 """Whatever a YAML file holds, the answer is short."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from msdmt.data.game import load_game
@@ -33,6 +35,13 @@ def test_the_refusal_is_short(tmp_path, name):
     with pytest.raises(InputError, match=expected) as refusal:
         load_game(tmp_path)
     assert len(str(refusal.value)) < 2500
+
+
+@pytest.mark.parametrize(("count", "fits"), [(49, True), (50, False)])
+def test_an_alias_counts_as_all_that_it_stands_for(tmp_path, count, fits):
+    (tmp_path / "a.yaml").write_text(f"a: &a [{'0, ' * 998}]\nb: [{'*a, ' * count}]")
+    with nullcontext() if fits else pytest.raises(InputError, match="too large"):
+        assert len(read_yaml(tmp_path / "a.yaml")["b"]) == count
 
 
 def test_anchors_and_merges_work(tmp_path):

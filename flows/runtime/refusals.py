@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from hashlib import sha256
 
 from msdmt.errors import InputError
-from msdmt.files import atomic_write, create_like
+from msdmt.files import write_file
 from tasks.environment import home
 
 
@@ -24,8 +24,7 @@ def reasons_withheld() -> Iterator[None]:
     except InputError as error:
         reason = f"{error}\n".encode(errors="replace")
         path = home() / "refusals" / f"{sha256(reason).hexdigest()[:12]}.txt"
-        with atomic_write(path) as draft, create_like(path, draft, private=True) as file:
-            file.write(reason)
+        write_file(path, reason, private=True)
         withheld = Withheld(
             f"The input was refused. The reason may name players, so it is in {path}"
         )

@@ -139,7 +139,7 @@ class Run:
             return self._jobs[folder], None
         job = self._jobs[folder] = Job(label, folder)
         cached = folder.exists()
-        if cache.claim(folder):
+        if cache.reuse(folder):
             self.progress.reuse()
             job.outcome.set_result(None)
             return job, None

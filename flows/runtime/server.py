@@ -14,7 +14,8 @@ import httpx
 from filelock import FileLock, Timeout
 
 from msdmt.errors import InputError
-from msdmt.files import atomic_write
+from msdmt.files import write_file
+from tasks.cache import is_locked
 from tasks.environment import home
 
 
@@ -29,9 +30,7 @@ def password_file() -> Path:
     path = _folder() / "password"
     with FileLock(_folder() / "password.lock"):
         if not path.exists():
-            with atomic_write(path) as draft:
-                draft.touch(mode=0o600)
-                draft.write_text(f"msdmt:{secrets.token_urlsafe(18)}\n")
+            write_file(path, f"msdmt:{secrets.token_urlsafe(18)}\n".encode(), private=True)
     return path
 
 
@@ -57,8 +56,7 @@ def serving(port: int) -> Iterator[str]:
     except Timeout:
         raise InputError(f"{home()} is already being served. Stop that one first.") from None
     with lock, _child(port, ui=True) as url:
-        with atomic_write(_folder() / "served") as draft:
-            draft.write_text(url)
+        write_file(_folder() / "served", url.encode())
         try:
             yield url.removesuffix("/api")
         finally:
@@ -85,13 +83,10 @@ def check_server() -> None:
 
 
 def _served_url() -> str | None:
-    try:
-        with FileLock(_folder() / "served.lock", blocking=False):
-            return None
-    except Timeout:
-        with suppress(FileNotFoundError):
+    if is_locked(_folder() / "served.lock"):
+        with suppress(FileNotFoundError):  # it is starting or stopping
             return (_folder() / "served").read_text()
-        return None
+    return None
 
 
 def _point_at(url: str) -> None:
@@ -129,14 +124,9 @@ def _child(port: int, ui: bool) -> Iterator[str]:
         "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
     }
     with listener, (_folder() / "server.log").open("w" if ui else "a") as log:
+        arguments = [str(listener.fileno()), "ui" if ui else "api"]
         child = subprocess.Popen(
-            [
-                sys.executable,
-                "-Pm",
-                f"{__name__}_process",
-                str(listener.fileno()),
-                "ui" if ui else "api",
-            ],
+            [sys.executable, "-Pm", f"{__name__}_process", *arguments],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

@@ -13,9 +13,9 @@ from pydantic import ValidationError
 
 from msdmt.data.game import Game
 from msdmt.errors import InputError
-from msdmt.files import PARTIAL, atomic_write, create_like, local_path
-from msdmt.outputs.owner import Owner, Recorded
-from msdmt.outputs.record import RECORD, Entry, FolderRecord, digest_of
+from msdmt.files import atomic_write, create_like, digest_of, local_path, remove_drafts
+from msdmt.outputs.owner import Owner, RecordedOwner
+from msdmt.outputs.record import RECORD, Entry, FolderRecord
 
 _LISTS_OF_PLAYERS = ("scores.*", "lapsed.csv", "history/*", "profiles.csv", "members.json")
 
@@ -86,28 +86,23 @@ class Delivery:
         stale = [name for name in self._find(clear) if os.path.lexists(self.folder / name)]
         self._require_replaceable([*files, *stale])
         entries = self.record.files
-        digests = {name: digest_of(source) for name, source in files.items()}
         with ExitStack() as renames:  # nothing is replaced until everything is copied
             for name, source in reversed([*files.items()]):
                 target = self.folder / name
-                for abandoned in target.parent.glob(
-                    f"{PARTIAL}{glob.escape(target.name)}-{'?' * 8}"
-                ):
-                    abandoned.unlink()
+                remove_drafts(target)
                 secret = name in private or any(map(Path(name).match, _LISTS_OF_PLAYERS))
                 draft = renames.enter_context(atomic_write(target))
                 with source.open("rb") as content, create_like(target, draft, secret) as copy:
                     shutil.copyfileobj(content, copy)
                 before = entries[name].digests if name in entries else []
-                entries[name] = Entry(digests=[*before, digests[name]], games=self.games)
+                entries[name] = Entry(digests=[*before, digest_of(source)], games=self.games)
             self.record.save(self.folder)  # first, so that a killed run leaves nothing unclaimed
             for name in stale:
                 (self.folder / name).unlink()
-        for name in stale:
-            if name not in files:
-                del entries[name]
-        for name, digest in digests.items():
-            entries[name].digests = [digest]
+        for name in {*stale} - {*files}:
+            del entries[name]
+        for name in files:
+            entries[name].digests = entries[name].digests[-1:]
         for entry in entries.values():  # the record follows a game that has moved or got a name
             entry.games = [next(filter(old.admits, self.games), old) for old in entry.games]
         self.record.save(self.folder)
@@ -146,7 +141,7 @@ class Delivery:
     def _in_the_way(self, path: Path, cause: str) -> InputError:
         return InputError(f"{path} is in the way: {cause}. {self.claim.advice}")
 
-    def _another_game(self, name: str, owner: Recorded) -> InputError:
+    def _another_game(self, name: str, owner: RecordedOwner) -> InputError:
         kinds = {"model": "model", "scores": "scores", "history": "scores", "profiles": "profiles"}
         kind = kinds.get(Path(Path(name).parts[0]).stem, "results")
         described = f", described by {owner.paths[0]}" if owner.paths else ""

@@ -30,13 +30,13 @@ class Owner(BaseModel):
         unnamed = file.resolve() if file and "name" not in read_yaml(file) else None
         return cls(name=game.name, simulated=game.simulated, file=unnamed)
 
-    def seen_from(self, folder: Path) -> "Recorded":
+    def seen_from(self, folder: Path) -> "RecordedOwner":
         """The relative path still holds when a project is moved together with its results."""
         paths = [str(self.file), os.path.relpath(self.file, folder.resolve())] if self.file else []
-        return Recorded(name=self.name, simulated=self.simulated, paths=paths)
+        return RecordedOwner(name=self.name, simulated=self.simulated, paths=paths)
 
 
-class Recorded(BaseModel):
+class RecordedOwner(BaseModel):
     """An owner, as a folder's record holds it."""
 
     name: str
@@ -44,7 +44,7 @@ class Recorded(BaseModel):
     paths: list[str] | None = None
     """Of its file, absolute and relative. Empty if it has a `name`, and None if not known."""
 
-    def admits(self, game: "Recorded") -> bool:
+    def admits(self, game: "RecordedOwner") -> bool:
         if self.name != game.name or {self.simulated, game.simulated} == {True, False}:
             return False
         return self.paths is None or not game.paths or bool({*self.paths} & {*game.paths})

@@ -1,12 +1,11 @@
 """A folder's record of the files that we wrote in it."""
 
-from hashlib import file_digest
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from msdmt.files import atomic_write
-from msdmt.outputs.owner import Recorded
+from msdmt.outputs.owner import RecordedOwner
 
 RECORD = ".msdmt-outputs.json"
 
@@ -14,7 +13,7 @@ RECORD = ".msdmt-outputs.json"
 class Entry(BaseModel):
     digests: list[str]
     """Of its content. While it is being replaced, both the old and the new count."""
-    games: list[Recorded]
+    games: list[RecordedOwner]
 
 
 class FolderRecord(BaseModel):
@@ -26,8 +25,3 @@ class FolderRecord(BaseModel):
         files = dict(sorted(self.files.items()))
         with atomic_write(folder / RECORD) as draft:
             draft.write_text(FolderRecord(files=files).model_dump_json(indent=1), encoding="utf-8")
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()

@@ -15,8 +15,9 @@ from typing import TypeVar
 
 import polars as pl
 
-from msdmt.outputs.owner import Recorded
-from msdmt.outputs.record import Entry, FolderRecord, digest_of
+from msdmt.files import digest_of
+from msdmt.outputs.owner import RecordedOwner
+from msdmt.outputs.record import Entry, FolderRecord
 from msdmt.outputs.spreadsheet import write_csv
 from msdmt.settings import read_yaml
 
@@ -54,12 +55,11 @@ def recognise(folder: Path) -> FolderRecord:
     if any(_matching(folder, "game.yaml", lambda path: _start(path).startswith(_SIMULATED))):
         found["game.yaml"] = []
         found |= {name: [] for name, _ in _matching(folder, "*/[0-9]*.parquet", _is_shard)}
-    return FolderRecord(
-        files={
-            name: Entry(digests=[digest_of(folder / name)], games=[Recorded(name=n) for n in names])
-            for name, names in found.items()
-        }
-    )
+    record = FolderRecord()
+    for name, games in found.items():
+        owners = [RecordedOwner(name=game) for game in games]
+        record.files[name] = Entry(digests=[digest_of(folder / name)], games=owners)
+    return record
 
 
 def _matching(folder: Path, pattern: str, read: Callable[[Path], T]) -> Iterator[tuple[str, T]]:
@@ -96,9 +96,8 @@ def _games_of_profiles(path: Path) -> list[str]:
 
 def _games_of_model(path: Path) -> list[str]:
     index = json.loads(path.read_bytes())
-    return [
-        json.loads((path.parent / f"card-{index['files']['card.json']}.json").read_bytes())["game"]
-    ]
+    card = path.with_name(f"card-{index['files']['card.json']}.json")
+    return [json.loads(card.read_bytes())["game"]]
 
 
 def _has_our_header(path: Path) -> bool:

@@ -27,7 +27,6 @@ _TITLES = {
     "predictors": _OURS,
     ORACLE_TABLE: "Oracle: the true probabilities, which know who has already quit",
 }
-_PROTOCOLS = {_OURS: "Our rows also learn from older cutoffs, and see all history before each. "}
 
 
 def write_tables(games: Sequence[Comparison], how: Mapping[str, object], folder: Path) -> None:
@@ -124,8 +123,8 @@ def protocol(game: Comparison) -> str:
         f"{VALIDATION_SHARE:.0%} of the training players are set aside to choose the epoch, the F1 "
         "threshold and the relation. "
     )
-    titles = {_TITLES.get(outcome.table) for outcome in game.outcomes}
-    text += "".join(sentence for title, sentence in _PROTOCOLS.items() if title in titles)
+    if any(_TITLES.get(outcome.table) == _OURS for outcome in game.outcomes):
+        text += "Our rows also learn from older cutoffs, and see all history before each. "
     if seeds == 1:
         return text + "With one seed there is no standard error."
     return text + f"Cells are the mean ± its standard error over {seeds} seeds."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from msdmt.evaluation.bootstrap import RESAMPLES
-from msdmt.evaluation.verdict import Choice, Difference, Fits, Verdict, judge, kind_of
+from msdmt.evaluation.verdict import Choice, Difference, Verdict, kind_of
 from msdmt.forecast.metrics import METRICS
 from msdmt.report.page import Block, Bullets, Text
 from msdmt.report.quality import metric_text
@@ -14,11 +14,6 @@ _SIGNS = {
     -1: "Significantly worse than",
 }
 _NO_EFFECT = "has no significant effect"
-
-
-def verdict(game: str, fits: Fits, given: str | None = None) -> list[Block]:
-    """Judge the fits, as `evaluation.verdict.judge` does, and put the result into words."""
-    return verdict_blocks(game, judge(fits, given), given)
 
 
 def verdict_blocks(game: str, found: Verdict, given: str | None = None) -> list[Block]:

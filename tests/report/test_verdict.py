@@ -7,8 +7,12 @@ import polars as pl
 from msdmt.evaluation.verdict import judge
 from msdmt.forecast.predictions import Predictions
 from msdmt.report.quality import quality
-from msdmt.report.verdict import verdict
+from msdmt.report.verdict import verdict_blocks
 from tests.evaluation.fits import fits, predictions
+
+
+def verdict(game, made, given=None):
+    return verdict_blocks(game, judge(made, given), given)
 
 
 def test_each_choice_is_shown_with_its_rivals_and_their_intervals():

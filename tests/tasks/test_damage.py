@@ -37,7 +37,7 @@ def home(tmp_path, monkeypatch):
 
 def make(which, **arguments):
     folder = which.folder(arguments)
-    return folder if cache.claim(folder) else which.produce(folder, arguments)
+    return folder if cache.reuse(folder) else which.produce(folder, arguments)
 
 
 def cut_short(path):
@@ -94,8 +94,8 @@ def test_a_copied_home_is_intact_and_its_large_files_are_read_once(home, tmp_pat
     make(source)
     shutil.copytree(home, tmp_path / "copy", copy_function=shutil.copyfile)
     monkeypatch.setenv("MSDMT_HOME", str(tmp_path / "copy"))
-    read, checksum = [], manifest._checksum
-    monkeypatch.setattr(manifest, "_checksum", lambda f: read.append(f.name) or checksum(f))
+    read, checksum = [], manifest.digest_of
+    monkeypatch.setattr(manifest, "digest_of", lambda f: read.append(f.name) or checksum(f))
     for _ in range(3):
         make(source)
     assert MADE == ["source"]

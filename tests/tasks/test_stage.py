@@ -58,7 +58,7 @@ def test_the_key_survives_moving_the_home(home, monkeypatch):
 
 def test_pruning_frees_old_data_first_and_fits_last():
     folders = [make(fit, size=1000), *(make(note, text=text, size=1000) for text in "abc")]
-    assert cache.claim(folders[1])
+    assert cache.reuse(folders[1])
     half = 2 * cache.size_of(folders[0]) + 100
     assert cache.prune(half) == pytest.approx(half, abs=150)
     assert [folder.exists() for folder in folders] == [True, True, False, False]
@@ -78,7 +78,7 @@ def test_clean_spares_live_runs_unsynced_runs_and_everything_outside_the_cache(h
         path.touch()
     os.utime(idle, (0, 0))
     with cache.running("live"):
-        cache.claim(used)
+        cache.reuse(used)
         clean(CleanOptions())
         assert used.exists() and not idle.exists()
         assert not cache.take_dead_runs()

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from msdmt.errors import InputError
-from msdmt.files import atomic_write, create_like
+from msdmt.files import atomic_write, write_file
 from msdmt.outputs.claim import Claim, files_in
 from msdmt.outputs.owner import Owner
 from msdmt.profiles.designers.choices import Choices
@@ -40,8 +40,7 @@ def deliver_profiles(
         delivery.put(files_in(source), _OPTIONAL, ["report.html"] if private else [])
         path = designers_path(claim.folder, saved.ids)
         if (source / TEMPLATE).exists() and not is_edited(path):
-            with atomic_write(path) as draft, create_like(path, draft, private=False) as file:
-                file.write((source / TEMPLATE).read_bytes())
+            write_file(path, (source / TEMPLATE).read_bytes())
             if path.name != "designers.yaml":
                 notes.append(
                     f"Your designers' file is untouched. To name the new clusters, edit {path}."

@@ -14,7 +14,7 @@ from msdmt.data.logs import Logs
 from msdmt.eda.totals import active_players, daily_totals, revenue_by_month
 from msdmt.report.charts import BLUE, COLOURS, RED, chart
 from msdmt.report.numbers import exact
-from msdmt.report.page import Block, Bullets, Table, Text
+from msdmt.report.page import Block, Table, Text, reading_notes
 
 
 def audit_blocks(logs: Logs) -> list[Block]:
@@ -35,9 +35,8 @@ def audit_blocks(logs: Logs) -> list[Block]:
         Table(title="The logs", columns=["What", "Found"], rows=rows, labels=2, main=True),
         _coverage(days, cutoffs),
         Text(text="Left out, merged or unmatched:" if logs.notes else "No row was left out."),
+        *reading_notes(logs.notes),
     ]
-    if logs.notes:
-        blocks.append(Bullets(lines=logs.notes, private=True))
     if (revenue := revenue_by_month(logs)) is None:
         return [*blocks, Text(text="Revenue is unavailable: there is no payments table.")]
     totals = Table(
