@@ -5,7 +5,6 @@ import polars as pl
 import pytest
 
 from msdmt.data.cutoffs import labelled_cutoff
-from msdmt.data.features import snapshot_at
 from msdmt.data.game import Windows
 from msdmt.data.labels import labels_at
 from msdmt.data.reading import read_logs
@@ -34,10 +33,8 @@ def test_a_seed_that_could_not_learn_payment_is_left_out_and_said_to_be(game, tm
     fits = {
         seed: Predictions(table[:99], table[99:], "all") for seed, table in enumerate([churn, both])
     }
-    period, splits = (snapshot_at(logs, cutoff), labels), [Split(seed=0), Split(seed=1)]
-    comparison = Comparison.of(
-        logs, cutoff, [], period, splits, [Outcome("methods", "msdmt_multi", fits)]
-    )
+    splits = [Split(seed=0), Split(seed=1)]
+    comparison = Comparison.of(logs, cutoff, [], splits, [Outcome("methods", "msdmt_multi", fits)])
     write_tables([comparison], {}, tmp_path)
     row = pl.read_csv(tmp_path / "results.csv").filter(method="msdmt_multi", metric="rmse")
     assert row["runs"].item() == 1 and row["note"].item() in (tmp_path / "report.html").read_text()
@@ -50,10 +47,10 @@ def test_tuning_shows_whole_numbers_and_switches_as_they_are(game, tmp_path):
     outcome = Outcome(
         "methods", "defaults", {0: Predictions(table[:99], table[99:], "all", curves)}
     )
-    period = snapshot_at(logs, cutoff), labels
-    comparison = Comparison.of(logs, cutoff, [], period, [Split(seed=0)], [outcome])
+    comparison = Comparison.of(logs, cutoff, [], [Split(seed=0)], [outcome])
     settings = {"training.batch_size": 1024, "network.skip": False, "network.dropout": 0.12345}
-    write_tuning(comparison, "row", [TrialRow(0, "COMPLETE", 0.5, settings, curves)], {}, tmp_path)
+    trials = [TrialRow(0, "COMPLETE", 0.5, settings, curves)]
+    write_tuning(comparison, "row", trials, {}, True, tmp_path)
     best = [block for block in Page.load(tmp_path).blocks if block.kind == "table"][-1]
     assert best.rows == [["0", "0.5000", "1024", "False", "0.123"]]
 
