@@ -1,13 +1,15 @@
-"""Two GCN layers, over the whole graph or over a mini-batch's neighbourhood."""
+"""Graph layers, over the whole graph or for a mini-batch with historical embeddings."""
 
 import warnings
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
-from torch_geometric.nn import GCNConv
+from torch_geometric.nn import GCNConv, MessagePassing
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 
@@ -15,7 +17,7 @@ class Graph:
     """A normalised adjacency, and every player's historical embedding: their latest encoding."""
 
     def __init__(self, ties: sparse.csr_array, device: torch.device) -> None:
-        self.device = device
+        self.ties, self.device = ties, device
         looped = (ties + sparse.eye_array(ties.shape[0], format="csr")).astype(np.float32)
         edges = torch.as_tensor(np.stack(looped.tocoo().coords), dtype=torch.int64)
         looped.data = gcn_norm(edges, num_nodes=ties.shape[0], add_self_loops=False)[1].numpy()
@@ -24,6 +26,11 @@ class Graph:
         # Relative to the mean, since training sees the graph without its test players.
         degree = np.diff(looped.indptr)[:, None].astype(np.float32)
         self.degree = torch.as_tensor(np.log(degree / degree.mean()), device=device)
+
+    @cached_property
+    def edge_index(self) -> Tensor:
+        """Each tie in both directions, as PyG's layers take them."""
+        return torch.as_tensor(np.stack(self.ties.nonzero()), dtype=torch.int64, device=self.device)
 
     def store_embeddings(self, encodings: Tensor) -> None:
         self.encodings = encodings.clone()
@@ -47,39 +54,56 @@ class Graph:
         return outward, inward, gathered
 
 
-class GCN(nn.Module):
-    """Normalisation hides how many ties a player has, so `degree` passes that on too."""
+class GNN(nn.Module):
+    """Two layers of a PyG convolution: any that is made as `layer(inputs, outputs)`.
 
-    def __init__(self, features: int, units: int, degree: bool = False) -> None:
+    A mean over neighbours hides how many there are, so `degree` passes that on too.
+    """
+
+    def __init__(
+        self, layer: Callable[[int, int], MessagePassing], features: int, units: int, degree: bool
+    ) -> None:
         super().__init__()
-        self.width = units + degree
-        self.first = _SymmetricConv(features, units, normalize=False)
-        self.second = _SymmetricConv(units, units, normalize=False)
-
-    def prepare(self, ties: sparse.csr_array) -> Graph:
-        return Graph(ties, self.first.bias.device)
+        self.width = units + 1 if degree else units
+        self.first, self.second = layer(features, units), layer(units, units)
 
     def forward(self, encodings: Tensor, graph: Graph) -> Tensor:
-        hidden = self.first(encodings, graph.adjacency).relu()
-        return self._finish(self.second(hidden, graph.adjacency), graph.degree)
+        hidden = self.first(encodings, self._ties(graph)).relu()
+        return self._finish(self.second(hidden, self._ties(graph)), graph.degree)
 
     def step(self, encodings: Tensor, graph: Graph, rows: np.ndarray) -> Tensor:
-        """`forward` for `rows` alone, with historical embeddings for everyone else.
+        """`forward` for `rows` alone, with historical embeddings for everyone else."""
+        own = torch.as_tensor(rows, dtype=torch.int64, device=graph.device)
+        everyone = graph.encodings.index_copy(0, own, encodings)
+        graph.encodings = everyone.detach()
+        return self(everyone, graph)[own]
 
-        The cost follows the batch's ties, not the size of the graph.
-        """
+    def _ties(self, graph: Graph) -> Tensor:
+        return graph.edge_index
+
+    def _finish(self, outputs: Tensor, degree: Tensor) -> Tensor:
+        return torch.cat([outputs.relu(), degree], dim=1)[:, : self.width]
+
+
+class GCN(GNN):
+    """The paper's layer. Its sums are linear, so a step needs only the mini-batch's own ties."""
+
+    def __init__(self, features: int, units: int, degree: bool = False) -> None:
+        super().__init__(partial(_SymmetricConv, normalize=False), features, units, degree)
+
+    def step(self, encodings: Tensor, graph: Graph, rows: np.ndarray) -> Tensor:
         outward, inward, gathered = graph.around(rows, encodings)
         hidden = nn.functional.linear(gathered, self.first.lin.weight, self.first.bias).relu_()
         gathered = _Product.apply(outward, inward, hidden)
         outputs = nn.functional.linear(gathered, self.second.lin.weight, self.second.bias)
         return self._finish(outputs, graph.degree[rows])
 
-    def _finish(self, outputs: Tensor, degree: Tensor) -> Tensor:
-        return torch.cat([outputs.relu(), degree], dim=1)[:, : self.width]
+    def _ties(self, graph: Graph) -> Tensor:
+        return graph.adjacency
 
 
-GRAPH_LAYERS = {"gcn": GCN}
-"""Each has the `width`, `prepare`, `forward` and `step` of `GCN`."""
+GRAPH_LAYERS: dict[str, Callable[[int, int, bool], GNN]] = {"gcn": GCN}
+"""A PyG layer needs only its entry, such as `"sage": partial(GNN, SAGEConv)`."""
 
 
 class _SymmetricConv(GCNConv):

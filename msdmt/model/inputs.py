@@ -63,7 +63,7 @@ class Preprocessor:
         portrait = _squash(snapshot.portrait[:, :, : len(self.mean)])
         portrait -= np.array(self.mean, np.float32)
         portrait *= np.array(self.scale, np.float32)
-        day_lengths = np.array(snapshot.day_lengths) * bool(sources.behavior)
+        day_lengths = np.where(bool(sources.behavior), snapshot.day_lengths, 0)
         return Inputs(
             portrait=np.nan_to_num(portrait.clip(-10, 10, out=portrait), copy=False),
             events=np.asarray(snapshot.events),

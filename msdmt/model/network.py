@@ -15,7 +15,7 @@ from msdmt.model.inputs import Batch, Inputs, Preprocessor
 from msdmt.model.settings import NetworkSettings, Sources
 
 if TYPE_CHECKING:  # PyG takes seconds to load, so it waits for a network with a graph
-    from msdmt.model.graph import GCN, Graph
+    from msdmt.model.graph import GNN, Graph
 
 _HEAD_UNITS = 64
 _PREDICTED_AT_ONCE = 512
@@ -45,14 +45,14 @@ class Network(nn.Module):
         self.attention = nn.ModuleList(nn.Linear(encoder.width, 1) for encoder in encoders)
 
         width = sum(encoder.width for encoder in encoders)
-        self.gcn: GCN | None = None
+        self.gcn: GNN | None = None
         if sources.relation:
             from msdmt.model.graph import GRAPH_LAYERS
 
             self.gcn = GRAPH_LAYERS[sources.gnn](width, settings.graph_units, settings.skip)
         # An identity passed straight to the heads would only memorise labels.
         self.skip = not self.gcn or (settings.skip and not sources.graph_only)
-        width = width * self.skip + (self.gcn.width if self.gcn else 0)
+        width = (width if self.skip else 0) + (self.gcn.width if self.gcn else 0)
         self.dropout = nn.Dropout(settings.dropout)
         self.heads = nn.ModuleList(
             nn.Sequential(nn.Linear(width, _HEAD_UNITS), nn.ReLU(), nn.Linear(_HEAD_UNITS, outputs))
@@ -102,4 +102,8 @@ class Network(nn.Module):
         return self
 
     def graph_of(self, inputs: Inputs) -> Graph | None:
-        return self.gcn.prepare(inputs.graph) if self.gcn else None
+        if not self.gcn:
+            return None
+        from msdmt.model.graph import Graph
+
+        return Graph(inputs.graph, self.offset.device)

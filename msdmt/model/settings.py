@@ -41,7 +41,7 @@ class NetworkSettings(Settings):
     behavior_units: PositiveInt = 32
     """Width of the LSTM over days of events."""
     graph_units: PositiveInt = 64
-    """Width of both GCN layers."""
+    """Width of both graph layers."""
     dropout: float = Field(0.5, ge=0, lt=1)
     """Dropout before the heads."""
     skip: bool = True

@@ -73,4 +73,5 @@ def is_used(key: str, sources: Sources) -> bool:
         "network.skip": sources.relation,
         "training.batch_size": not sources.graph_only,
     }
-    return bool(uses.get(key, sources.relation or not sources.graph_only))
+    has_network = sources.portrait or sources.behavior or sources.relation
+    return bool(uses.get(key, has_network))

@@ -1,10 +1,13 @@
+from functools import partial
+
 import numpy as np
+import pytest
 import torch
 from scipy import sparse
 from torch.testing import assert_close
-from torch_geometric.nn import GCNConv
+from torch_geometric.nn import GATConv, GCNConv, SAGEConv
 
-from msdmt.model.graph import GCN, Graph
+from msdmt.model.graph import GCN, GNN, Graph
 
 PLAYERS = 60
 
@@ -29,8 +32,10 @@ def test_the_whole_graph_pass_is_two_ordinary_gcn_layers():
     assert_close(*(torch.autograd.grad(out.square().sum(), encodings) for out in (ours, plain)))
 
 
-def test_steps_equal_the_whole_graph_pass_over_the_store_embeddingsed_encodings():
-    _, graph, gcn, encodings = setting()
+@pytest.mark.parametrize("make", [GCN, partial(GNN, SAGEConv), partial(GNN, GATConv)])
+def test_steps_equal_the_whole_graph_pass_over_the_latest_encodings(make):
+    _, graph, _, encodings = setting()
+    gcn = make(5, 8, True)
     graph.store_embeddings(encodings)
     for rows in np.array_split(np.random.default_rng(1).permutation(PLAYERS), 5):
         fresh = torch.randn(len(rows), 5, requires_grad=True)
