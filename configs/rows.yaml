@@ -3,8 +3,9 @@
 # method              the class that fits it
 # portrait, behavior  the encoder of that source; gnn: the graph layer (default: gcn)
 # social              each: a row per relation of the game
-#                     best: the relation whose `each` row has the best validation AUC
+#                     best: the relation whose `ranks_relations` row has the best validation AUC
 #                     best_if_any: the same, or no graph in a game that has none
+# ranks_relations     marks the one `each` row by which the best relation is chosen
 # joint               one network for both tasks (the default), not one for each
 # history             reads tabular features, and learns from up to --most-cutoffs cutoffs
 # builds_on           another row, whose fit it reuses
@@ -18,7 +19,7 @@ methods:  # the paper's Table II
     portrait_cnn: {portrait: cnn, joint: false}
     behavior_lstm: {behavior: lstm, joint: false}
     behavior_cnn_lstm: {behavior: cnn_lstm, joint: false}
-    gcn: {social: each, joint: false}
+    gcn: {social: each, joint: false, ranks_relations: true}
     msdmt_single: {portrait: lstm, behavior: cnn_lstm, social: best_if_any, joint: false}
     msdmt_multi: {portrait: lstm, behavior: cnn_lstm, social: best_if_any}
 

@@ -11,9 +11,11 @@ from flows.runtime.run import Run
 from flows.steps.games import logs_of
 from msdmt.data.logs import Logs
 from msdmt.forecast.model import store
+from msdmt.forecast.model.card import Card
 from msdmt.forecast.scoring import monitoring
 from msdmt.report.page import Page
 from tasks import forecast
+from tasks.code import import_digest
 from tasks.logs import content_of
 
 
@@ -31,7 +33,11 @@ def run_score(run: Run, options: ScoreOptions) -> CommandResult:
         cutoff=options.cutoff,
         profiles=options.profiles,
         earlier=earlier,
-        content=[model, content_of(profiles + earlier)],
+        content=[
+            model,
+            import_digest(Card.load(options.model).method),
+            content_of(profiles + earlier),
+        ],
     )
     return deliver_scores(folder, options, out)
 

@@ -29,7 +29,9 @@ def run_train(run: Run, options: TrainOptions) -> Path:
 
     def backtest() -> dict[str, Path]:
         jobs = experiment.submit_all(experiment.backtest_rows, seed)
-        return {each: jobs[each].result() for each in experiment.backtest_rows}
+        # A relation whose fit failed must not be passed over in silence.
+        folders = {each: job.result() for each, job in jobs.items()}
+        return {each: folders[each] for each in experiment.backtest_rows}
 
     branches: list[Callable[[], Any]] = [fit_final, backtest]
     model, tested = run.run_parallel(branches)

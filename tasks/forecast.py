@@ -31,7 +31,7 @@ def scores(
     earlier: Sequence[Path],
     content: object,
 ) -> None:
-    """`content` stands for the user's files, and is there for the key alone."""
+    """`content` is there for the key alone: the user's files, and the code of the model's row."""
     from msdmt.forecast.scoring import score
     from msdmt.report.score import write_scores
 

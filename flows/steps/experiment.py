@@ -71,9 +71,5 @@ class FlowExperiment(Experiment):
         splits = [self.split(seed) for seed in seeds]
         return GameRecord(self.folder, self.cutoff, self.earlier_cutoffs, splits, rows)
 
-    def warn_of_unused_settings(self, names: Iterable[str]) -> None:
-        names = list(names)
-        if unused := self.unused_settings(self.rows[name] for name in names):
-            self.run.warn(
-                f"These settings have no effect on {', '.join(names)}: {', '.join(unused)}."
-            )
+    def warn(self, message: str) -> None:
+        self.run.warn(message)

@@ -38,6 +38,7 @@ def compare(
     relations = experiment.relations
     rows = choose_rows(relations, None if settings.rows else settings.tables, settings.rows)
     names = [name for name, row in rows.items() if not row.unavailable(relations)]
+    experiment.warn_of_unused_settings(names)
     fits = [experiment.predictions(names, seed) for seed in seeds]
     outcomes = [
         Outcome(

@@ -83,6 +83,15 @@ class Features:
             _TABLES[snapshot] = self, table
         return _TABLES[snapshot][1]
 
+    def stacked(self, snapshots: Sequence[Snapshot]) -> np.ndarray:
+        """The snapshots' tables one after another. Each is kept as a view, to save memory."""
+        ends = np.cumsum([len(snapshot.players) for snapshot in snapshots])
+        values = np.empty((ends[-1], len(self.names)), np.float32)
+        for snapshot, view in zip(snapshots, np.split(values, ends[:-1]), strict=True):
+            view[:] = self.table(snapshot)
+            _TABLES[snapshot] = self, view
+        return values
+
 
 def _portrait(snapshot: Snapshot, names: list[str]) -> Columns:
     """The user's own daily columns, which are the snapshot's last."""

@@ -17,7 +17,6 @@ from msdmt.forecast.training_set import TrainingSet
 
 _FILE = "parts-calibration.json"
 _ENOUGH_PAYERS = 100
-_FADE = 0.8
 
 
 class Calibration(BaseModel):
@@ -31,21 +30,21 @@ class Calibration(BaseModel):
 
     @classmethod
     def fit(cls, method: Method, training: TrainingSet) -> Self | None:
-        """None if the method predicts no payment, or already gives a mean with its probability."""
+        """None if there is no payment to predict, or the method gives a mean already."""
         from sklearn.linear_model import GammaRegressor, LogisticRegression  # slow to load
 
         def predict(snapshot: Snapshot) -> Columns:
             return method.predict(snapshot, np.ones(len(snapshot.players), bool))
 
-        newest = predict(training.snapshots[0])
         paid = training.labels["payment"].fill_null(0).to_numpy()
         payers = (paid > 0) & training.ordinary
-        if "expected_payment" not in newest or "pay_probability" in newest or not payers.any():
+        newest = predict(training.snapshots[0]) if payers.any() else {}
+        if "expected_payment" not in newest or "pay_probability" in newest:
             return None
         scores = np.concatenate(
             [_scores(p) for p in (newest, *map(predict, training.snapshots[1:]))]
         )
-        # The method fits its own training players too well, but a few others would be worse.
+        # Held-out players calibrate best, unless too few of them pay.
         rows = training.validation | ((payers & training.validation).sum() < _ENOUGH_PAYERS)
         pays = np.r_[np.zeros(scores.shape[1] - 1), logit(1 - 1e-6)]
         if not paid[rows].all():
@@ -59,7 +58,7 @@ class Calibration(BaseModel):
             largest=paid[payers].max(),
             tail=training.tail,
         )
-        weights = _FADE**training.age * training.ordinary
+        weights = training.recency_weights * training.ordinary
         fitted.level = weights @ paid / (weights @ fitted._means(scores)["expected_payment"])
         return fitted
 

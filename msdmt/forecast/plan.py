@@ -3,6 +3,7 @@
 A notebook and a flow make the same plans. They differ only in where the fits run.
 """
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -67,13 +68,13 @@ class Experiment(ABC):
     def relation_rows(self) -> list[str]:
         """The graph-only rows that choose the relation. A game with just one needs none."""
         several = len(self.relations) > 1
-        return [name for name, row in self.rows.items() if row.social == "each" and several]
+        return [name for name, row in self.rows.items() if row.ranks_relations and several]
 
     @property
     def backtest_rows(self) -> list[str]:
         """The baselines, and the row that is to be saved."""
-        baselines = table_rows(self.relations, ["baselines"])
-        return [*baselines, *filter(None, {self.deployed} - set(baselines))]
+        names = list(table_rows(self.relations, ["baselines"]))
+        return [*names, self.deployed] if self.deployed and self.deployed not in names else names
 
     def table_rows(self, settings: TableSettings) -> dict[str, Row]:
         """Of several games, each has only its own relations' rows."""
@@ -104,21 +105,31 @@ class Experiment(ABC):
         cutoffs = self._cutoffs(None, self.rows[name].history)
         return replace(self.plan(name, seed), split=Split(by="time", seed=seed), cutoffs=cutoffs)
 
-    def unused_settings(self, rows: Iterable[Row]) -> list[str]:
-        """The settings that were changed from their defaults, yet change none of these rows."""
-        rows, defaults = list(rows), Hyperparameters().flat()
+    def warn(self, message: str) -> None:
+        warnings.warn(message, stacklevel=4)
+
+    def warn_of_unused_settings(self, names: list[str], tested: bool = True) -> None:
+        """Name the settings that were changed from their defaults, yet change none of these rows.
+
+        Pass `tested=False` if the rows are only fitted to be saved.
+        """
+        rows, defaults = [self.rows[name] for name in names], Hyperparameters().flat()
         unused = [
             key
             for key, value in self.settings.hyperparameters.flat().items()
             if value != defaults[key] and not any(row.uses(key, self.relations) for row in rows)
         ]
         in_time = self.split_by == "time" or self.deployed
+        splits = tested or (self.relation_rows and any(row.chooses_relation for row in rows))
         used = {
+            "split": splits,
+            "test_seed": splits,
             "most_cutoffs": any(row.history for row in rows),
             "training_cutoffs": in_time and not all(row.history for row in rows),
         }
         changed = self.settings.model_dump(include=set(used), exclude_defaults=True)
-        return unused + [key for key in changed if not used[key]]
+        if unused := unused + [key for key in changed if not used[key]]:
+            self.warn(f"These settings have no effect on {', '.join(names)}: {', '.join(unused)}.")
 
     def _find_cutoffs(self, split_by: str | None, history: bool) -> list[date]:
         """With no split, those of a model to save. It is empty if the logs are too short."""

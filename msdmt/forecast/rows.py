@@ -24,6 +24,7 @@ class Row(Settings):
     behavior: str | None = None
     social: Literal["each", "best", "best_if_any"] | None = None
     relation: str | None = None
+    ranks_relations: bool = False
     gnn: str = "gcn"
     joint: bool = True
     history: bool = False

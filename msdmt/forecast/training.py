@@ -44,6 +44,7 @@ def train(
     """
     settings = parse(TrainSettings, options, "train")
     experiment = LocalExperiment(logs, settings, cutoff, device)
+    experiment.warn_of_unused_settings([settings.row], tested=False)
     plan = experiment.final_plan(settings.row, settings.seed)
     training = TrainingSet.of(experiment.cohorts(plan), plan.split)
     context = FitContext(plan.recipe, plan.settings, settings.seed, device)
@@ -101,6 +102,7 @@ def backtest(
     """
     settings = parse(TrainSettings, options, "backtest")
     experiment, game = LocalExperiment(logs, settings, cutoff, device), logs.game
+    experiment.warn_of_unused_settings([settings.row])
     fits = experiment.predictions(experiment.backtest_rows, settings.seed)
     plan = experiment.plan(settings.row, settings.seed)
     return Backtest(game.name, game.simulated, experiment.cutoff, plan, fits)

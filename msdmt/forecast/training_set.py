@@ -56,6 +56,11 @@ class TrainingSet:
         sizes = [len(snapshot.players) for snapshot in self.snapshots]
         return np.repeat(np.arange(len(sizes)), sizes)
 
+    @property
+    def recency_weights(self) -> np.ndarray:
+        """Each row's say in the level of the forecasts, which is less for older cutoffs."""
+        return 0.8**self.age
+
     def column(self, feature: str) -> np.ndarray:
         return np.concatenate([snapshot.history[feature] for snapshot in self.snapshots])
 

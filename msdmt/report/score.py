@@ -46,13 +46,13 @@ def write_scores(logs: Logs, scores: Scores, earlier: Sequence[Path], folder: Pa
 
 
 def _forecast(logs: Logs, scores: Scores) -> Iterator[Block]:
-    table, windows = scores.table, logs.game.windows
+    table, windows, row = scores.table, logs.game.windows, scores.card.row
     last = scores.cutoff + timedelta(windows.label - 1)
     text = (
         f"{len(table):,} players were active in the {windows.cohort} days before {scores.cutoff}."
     )
     if table["churn_probability"].has_nulls():
-        text += " Churn is unavailable: in training, nobody or everybody churned."
+        text += f" Churn is unavailable: {row} does not predict it, or had no churn to learn from."
     else:
         leaving = float(table["churn_probability"].sum())
         text += f" About {leaving:,.0f} ({leaving / len(table):.0%}) will not play again by {last}."
@@ -61,8 +61,12 @@ def _forecast(logs: Logs, scores: Scores) -> Iterator[Block]:
             f" Expected revenue from them by {last} is {money(revenue.value)}, with a "
             f"{COVERAGE:.0%} interval of {money(revenue.low)} to {money(revenue.high)}."
         )
-    else:
+    elif "payments" not in scores.card.shape.tables:
         text += " Payment is unavailable: the model was trained on no payments."
+    else:
+        text += (
+            f" Payment is unavailable: {row} does not predict it, or had no payers to learn from."
+        )
     yield Text(text=text, tone="verdict")
     if revenue:
         yield Text(
@@ -113,7 +117,9 @@ def _overview(scores: Scores) -> Iterator[Block]:
     )
     if "churn_probability" in titles:
         yield _risks(table)
-    about = "has a row per player. Its reasons are associations in past data, not causes."
+    about = "has a row per player."
+    if not (table["churn_reasons"].has_nulls() and table["payment_reasons"].has_nulls()):
+        about += " Its reasons are associations in past data, not causes."
     yield Link(text="scores.csv", file="scores.csv", about=about)
 
 
@@ -137,14 +143,16 @@ def _payers(logs: Logs, scores: Scores) -> Iterator[Block]:
     current = scores.payers.join(scores.table, "player_id").drop_nulls("churn_probability")
     at_risk = current.sort(-pl.col("spend") * pl.col("churn_probability"), "player_id")
     if len(at_risk):
-        shown = at_risk.select("player_id", "churn_reasons", "spend", "churn_probability")
-        shown = shown.fill_null("")  # only trees give reasons
+        labels = {"player_id": "Player"}
+        if not at_risk["churn_reasons"].has_nulls():
+            labels["churn_reasons"] = "What goes with a higher or lower risk"
+        shown = at_risk.select(*labels, "spend", "churn_probability")
         yield Table(
             title="Payers most at risk",
             private=True,
-            columns=["Player", "What goes with a higher or lower risk", spend, "Chance of churn"],
+            columns=[*labels.values(), spend, "Chance of churn"],
             rows=[[*words, money(paid), f"{p:.0%}"] for *words, paid, p in shown[:_LISTED].rows()],
-            labels=2,
+            labels=len(labels),
             note=f"Of {len(at_risk):,} current players who paid lately, by spend times risk.",
         )
     if len(lapsed := scores.lapsed):

@@ -72,10 +72,9 @@ def _protocol(logs: Logs, cutoff: date, plan: FitPlan, fit: Predictions) -> Text
             f"{cutoff}, and tested on all {len(test):,} players of {cutoff}{unseen}. " + outcome
         )
     return Text(
-        text=f"The test splits by player, as was asked or since the logs are too short for a "
-        "backtest in time: "
-        f"{len(test):,} players of {cutoff} took no part in training. {outcome} Such a test "
-        "cannot show how well a model carries over to a later period.",
+        text=f"The test splits by player: {len(test):,} players of {cutoff} took no part in "
+        f"training. {outcome} Such a test cannot show how well a model carries over to a later "
+        "period. It is the default where the logs are too short for a backtest in time.",
         tone="warning",
     )
 
@@ -102,9 +101,9 @@ def _results(
 def _about(model: Model) -> Iterator[Block]:
     card, summary = model.card, model.predictor.method.summary()
     yield Text(
-        text=f"After the backtest, {card.row} was fitted again at {_span(card.cutoffs)}. It reads "
-        f"{model.predictor.method.sources}. Its labels run up to {card.labels_until}, so it "
-        "scores that cutoff and later ones."
+        text=f"After the backtest, {card.row} was fitted again at {_span(card.cutoffs)}. Its "
+        f"labels run up to {card.labels_until}, so it scores that cutoff and later ones. "
+        f"Sources: {model.predictor.method.sources}."
     )
     if model.predictor.calibration:
         yield Text(

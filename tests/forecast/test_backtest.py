@@ -1,5 +1,7 @@
 """No training label window reaches past the test cutoff."""
 
+import warnings
+
 import polars as pl
 import pytest
 
@@ -62,7 +64,8 @@ def test_a_setting_that_a_row_does_not_use_is_named_and_refits_nothing(tmp_path)
         {"network": {"filters": 8, "dropout": 0}, "training_cutoffs": 3},
     )
     experiment = LocalExperiment(logs, TrainSettings(**changed), None)
-    unused = experiment.unused_settings([experiment.rows["msdmt_plus"]])
-    assert unused == ["network.filters", "training_cutoffs"]
-    assert experiment.unused_settings([experiment.rows["msdmt_multi"]]) == []
+    with pytest.warns(match=r"no effect on msdmt_plus: network.filters, training_cutoffs\.$"):
+        experiment.warn_of_unused_settings(["msdmt_plus"])
+    with warnings.catch_warnings(action="error"):
+        experiment.warn_of_unused_settings(["msdmt_multi"])
     assert plans(logs, row="lightgbm", **changed) == plans(logs, row="lightgbm")

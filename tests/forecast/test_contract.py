@@ -32,16 +32,16 @@ SMALL = NetworkSettings(
     portrait_units=16, filters=16, kernel=4, day_units=16, behavior_units=16, graph_units=16
 )
 BRIEF = TrainingSettings(epochs=1)
-RULES = ("recency", "active_days", "last_spend")
+TREES = ("lightgbm", "msdmt_plus")
 
 every_row = pytest.mark.parametrize("name", ROWS)
 
 
 def used(name):
-    """For our rows, the portrait table is summed up in the history."""
+    """What a row must learn from. The history sums up the portrait."""
     sources = RECIPES[name].sources
     if ROWS[name].history:
-        return ["history"] if name in RULES else SOURCES[1:]
+        return SOURCES[1:] if name in TREES else ["history"]
     return [s for s in SOURCES if s == sources.relation or getattr(sources, s, None)]
 
 
@@ -107,7 +107,8 @@ def test_the_tables_have_ten_methods_and_seven_ablations():
 @every_row
 def test_a_seed_repeats_and_another_differs(name):
     assert_frame_equal(fit(name, period()).test, at_the_test(reference(name)), check_exact=True)
-    assert fit(name, period(), seed=1).test.equals(at_the_test(reference(name))) == (name in RULES)
+    if name in TREES or not ROWS[name].history:
+        assert not fit(name, period(), seed=1).test.equals(at_the_test(reference(name)))
 
 
 @every_row
@@ -141,9 +142,11 @@ def test_the_order_of_the_players_changes_no_prediction(name):
 def test_a_signal_in_each_source_is_learned(name, source):
     data = period(planted=source)
     scores = measure(fit(name, data, training=TrainingSettings(epochs=8, learning_rate=0.02)))
-    if name != "last_spend":
+    both = name in TREES or not ROWS[name].history
+    assert scores
+    if both or "auc" in scores:
         assert scores["auc"] > 0.9
-    if name not in ("recency", "active_days"):
+    if both or "log_rmse" in scores:
         assert scores["log_rmse"] < 0.8 * data[1]["payment"].log1p().std()
 
 

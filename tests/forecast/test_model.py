@@ -14,6 +14,7 @@ from msdmt.forecast.model import Model, store
 from msdmt.forecast.predictions import PREDICTED
 from msdmt.forecast.rows import table_rows
 from msdmt.forecast.scoring import score
+from msdmt.forecast.training import train
 from tests.data.games import EVENTS, PAYMENTS, at, day
 from tests.forecast.toy import quickly, tables, toy
 
@@ -90,6 +91,19 @@ def test_a_saved_network_reads_new_ties_and_finds_its_columns_by_name(tmp_path, 
 def test_a_graph_only_row_says_why_it_cannot_be_saved(logs, row):
     with pytest.raises(InputError, match="cannot score new players"):
         quickly(logs, row=row)
+
+
+def test_last_spend_is_refused_if_nobody_paid_in_training(tmp_path):
+    early = tables()["pay.parquet"].filter(pl.col("ts") < at(15))
+    payments = PAYMENTS | {"until": day(36)}
+    logs = toy(tmp_path, tables() | {"pay.parquet": early}, payments=payments)
+    with pytest.raises(InputError, match="last_spend has nothing to learn"):
+        quickly(logs, row="last_spend")
+
+
+def test_the_library_names_options_that_have_no_effect(logs):
+    with pytest.warns(match=r"on recency: training.epochs, test_seed\.$"):
+        train(logs, row="recency", most_cutoffs=1, test_seed=1, training={"epochs": 2})
 
 
 def test_a_model_of_simulated_players_marks_its_scores(tmp_path, logs):

@@ -1,5 +1,6 @@
 """A toy game with every source, quick enough to train on many times."""
 
+import warnings
 from functools import cache
 
 import numpy as np
@@ -60,7 +61,9 @@ def toy(folder, files=None, until=DAYS + 1, **changes):
 
 
 def quickly(logs, **options):
-    return train(logs, **TINY | options)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "These settings have no effect")
+        return train(logs, **TINY | options)
 
 
 def fits_of(logs, rows, cutoff="2021-03-29", **options):

@@ -11,10 +11,8 @@ from msdmt.forecast.ensemble.hurdle import AMOUNT, PARTS, PAY, HurdlePart, forec
 from msdmt.forecast.ensemble.table import TrainingTable
 from msdmt.forecast.predictions import PREDICTED
 
-_EVENNESS = 100.0
-"""How hard weights are pulled to an even mean, which few validation players cannot improve on."""
-_FADE = 0.8
-"""The weight of a cutoff, against the next newer one, in setting the level."""
+_SHRINKAGE = 100.0
+"""An L2 penalty towards equal weights, on which few validation players cannot improve."""
 
 
 @dataclass(frozen=True)
@@ -46,14 +44,14 @@ class Blend:
 
         # The level comes from everyone: among validation players alone, one whale would set it.
         ordinary = table.training.ordinary
-        mixed, freshness = (stacked * weights).sum(axis=1), _FADE**table.training.age
+        mixed, recency = (stacked * weights).sum(axis=1), table.training.recency_weights
         for number, part in parts.items():
 
             def miss(level: float, number: int = number, part: HurdlePart = part) -> float:
                 levels[number] = level
                 predicted = _forecasts(mixed + levels, list(parts), ceiling, churners_pay)
                 errors = predicted[PREDICTED[number]] - part.outcome
-                return float(freshness @ (errors * ordinary if part.is_amount else errors))
+                return float(recency @ (errors * ordinary if part.is_amount else errors))
 
             low, high = levels[number] - 20, levels[number] + 20
             # If everyone pays, or pays the same, the forecast can only approach what was seen.
@@ -80,8 +78,8 @@ def _weigh(outputs: np.ndarray, part: HurdlePart, table: TrainingTable) -> tuple
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         total, errors = part.loss(values @ weights[:-1] + weights[-1], outcome)
         off = weights[:-1] - even
-        gradient = np.r_[errors @ values + _EVENNESS * off, errors.sum()]
-        return total + _EVENNESS * off @ off / 2, gradient
+        gradient = np.r_[errors @ values + _SHRINKAGE * off, errors.sum()]
+        return total + _SHRINKAGE * off @ off / 2, gradient
 
     bounds = [(0, 2)] * models + [(centre.mean() - 3, centre.mean() + 3)]
     weights = minimize(loss, np.r_[even, centre.mean()], jac=True, bounds=bounds).x[:-1]

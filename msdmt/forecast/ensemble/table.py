@@ -23,10 +23,8 @@ class TrainingTable:
         features = features or Features.fit(
             training.snapshots[0], learning[training.age == 0], training.tail
         )
-        values = np.concatenate([features.table(snapshot) for snapshot in training.snapshots])
-        return cls(
-            training, features, values, parts_of(training.labels, learning, training.ordinary)
-        )
+        parts = parts_of(training.labels, learning, training.ordinary)
+        return cls(training, features, features.stacked(training.snapshots), parts)
 
     @property
     def validation(self) -> np.ndarray:

@@ -15,7 +15,6 @@ from msdmt.forecast.method import FitContext, Method
 from msdmt.forecast.model.card import FILE, Card, Reference, Shape
 from msdmt.forecast.model.drift import reference
 from msdmt.forecast.model.store import read_files, write_files
-from msdmt.forecast.rows import table_rows
 from msdmt.forecast.training_set import TrainingSet
 
 _WATCHED = 6
@@ -34,7 +33,7 @@ class Model:
     ) -> Self:
         predictor = Predictor.fit(training, context)
         predicted = predictor.predict(training.snapshots[0], training.validation[training.age == 0])
-        if not predicted:
+        if not predicted.keys() & {"churn_probability", "pay_probability"}:
             raise InputError(
                 f"{row} has nothing to learn up to the cutoff {cutoffs[0]}. Churn needs players "
                 "who leave and players who stay, and payment needs payers. Use more logs, or "
@@ -82,10 +81,8 @@ class Model:
             InputError: If the folder holds no model, or a damaged one.
         """
         files = read_files(Path(folder))
-        card, rows = Card.model_validate_json(files[FILE]), table_rows([])
-        if card.row not in rows:
-            raise InputError(f"{folder} holds a model of the row {card.row!r}. Upgrade msdmt.")
-        return cls(card, Predictor.load(rows[card.row].method, files))
+        card = Card.model_validate_json(files[FILE])
+        return cls(card, Predictor.load(card.method, files))
 
     def __repr__(self) -> str:
         card = self.card
@@ -96,7 +93,7 @@ class Model:
 def _references(method: Method, training: TrainingSet) -> dict[str, Reference]:
     """For the steady features, and the portrait columns and patterns that matter most."""
     columns, parts = method.inputs(training.snapshots[0]), method.summary().importance.values()
-    shares = {name: max((part[name] for part in parts), default=0) for name in columns}
+    shares = {name: max((part.get(name, 0) for part in parts), default=0) for name in columns}
     own = [n for n in columns if shares[n] and (n.startswith(PORTRAIT) or n.endswith(PATTERN))]
     watched = [*STEADY, *sorted(own, key=lambda name: -shares[name])[:_WATCHED]]
     return {name: reference(columns[name]) for name in watched if name in columns}

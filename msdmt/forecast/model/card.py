@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from msdmt.data.game import Game
 from msdmt.errors import InputError
 from msdmt.forecast.model.store import read_files
+from msdmt.forecast.rows import table_rows
 from msdmt.outputs.owner import Owner
 
 FILE = "card.json"
@@ -74,6 +75,13 @@ class Card(BaseModel):
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls.model_validate_json(read_files(folder)[FILE])
+
+    @property
+    def method(self) -> str:
+        """The import path of the row's method, from our own configuration."""
+        if self.row not in (rows := table_rows([])):
+            raise InputError(f"The model is of an unknown row, {self.row!r}. Upgrade msdmt.")
+        return rows[self.row].method
 
     @property
     def labels_until(self) -> date:

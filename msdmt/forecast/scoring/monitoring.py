@@ -21,7 +21,7 @@ _MOST = 30
 class Judged:
     cutoff: date
     table: pl.DataFrame
-    """Like `Fit.test`."""
+    """Like `Predictions.test`."""
 
 
 def keep(table: pl.DataFrame, logs: Logs, cutoff: date, out: Path) -> None:
