@@ -48,6 +48,10 @@ class TuneOptions(OneGame, Fitting):
         row = find_row(self.row, relations)
         if reason := row.unavailable(relations):
             raise InputError(f"{self.row} cannot be tuned, since {reason}. Choose another --row.")
+        if not (row.portrait or row.behavior or row.social):
+            raise InputError(
+                f"{self.row} has no network, so it has nothing to tune. Choose another --row."
+            )
         if not (used := {key: among for key, among in space.items() if row.uses(key, relations)}):
             raise InputError(f"The space has no setting that {self.row} uses. Change either one.")
         return used

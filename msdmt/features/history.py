@@ -43,7 +43,7 @@ def history_features(logs: Logs, cutoff: date, players: list[str]) -> Columns:
         .collect()
         .sort("player", "day")
     )
-    columns = _rhythm(days, windows.label, windows.observe)
+    columns = _recency_and_frequency(days, windows.label, windows.observe)
     rates = partial(_rates, tenure=columns[TENURE], reach=reach, period=windows.label)
     columns |= rates(days, "share of days active", pl.lit(1.0))
     for what in ("events", "sessions", "minutes"):
@@ -55,7 +55,7 @@ def history_features(logs: Logs, cutoff: date, players: list[str]) -> Columns:
         for what in ("purchases", "spend"):
             columns |= rates(bought, f"{what} per day", pl.col(what))
         columns |= _spending(payments, bought, days, windows.label)
-        columns |= _record(payments, bought, len(players), windows.label)
+        columns |= _outlier_columns(payments, bought, len(players), windows.label)
     columns[WEEKDAY] = np.full(len(players), cutoff.isoweekday())
     # Whoever shows up in the logs' first days may have been playing for years.
     columns[SENIORITY] = columns[TENURE] / reach
@@ -63,7 +63,7 @@ def history_features(logs: Logs, cutoff: date, players: list[str]) -> Columns:
     return columns
 
 
-def _rhythm(days: pl.DataFrame, period: int, observe: int) -> Columns:
+def _recency_and_frequency(days: pl.DataFrame, period: int, observe: int) -> Columns:
     age, gap = pl.col("age"), pl.col("gap")
     # On a day with a payment and no event the hour is not known, and is 0.
     recency = age.last() - pl.col("last_hour").last() / 24
@@ -163,13 +163,15 @@ def _spending(
     )
 
 
-def _record(payments: pl.DataFrame, bought: pl.DataFrame, players: int, period: int) -> Columns:
+def _outlier_columns(
+    payments: pl.DataFrame, bought: pl.DataFrame, players: int, period: int
+) -> Columns:
     age, spend, amount = pl.col("age"), pl.col("spend"), pl.col("amount")
     periods = payments.group_by("player", (age - 1) // period).agg(
         spend=net(amount), amount=amount.abs().max()
     )
     peaks = {PEAK_PERIOD: spend.max(), PEAK_PAYMENT: amount.max()}
-    # One or two large days are no habit: a day counts for at most twice the third largest.
+    # Winsorised, since one or two large days may not recur: each is cut to twice the third largest.
     third = spend.sort(descending=True).get(2, null_on_oob=True).fill_null(0)
     fade = 0.5 ** (1 / (2 * period))
     exposure = (1 - fade ** age.max().clip(lower_bound=period)) / (1 - fade)

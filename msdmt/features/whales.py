@@ -1,6 +1,6 @@
-"""Accounts that pay far beyond everyone else, be they whales, testers or mistyped prices.
+"""Outliers among payers: whales, test accounts and mistyped prices.
 
-They teach the models nothing about amounts. Each is forecast from what it has paid repeatedly.
+Models learn no amounts from them. Each is forecast from what it has paid repeatedly.
 """
 
 from collections.abc import Mapping
@@ -25,14 +25,14 @@ _CHANCE = 0.2
 """How many of a game's own payers would pass a bound, if their tail were Pareto."""
 _LEAST_TAIL = 20
 _LEAST_ROOM = 2.2
-"""Lets in the next step of a price list."""
+"""A bound is at least this multiple of the top payments, to admit a price list's next step."""
 _BELIEVED = 20
 """Spending this many times a period's bound in a day is not expected again, even if repeated."""
 
 
 @dataclass(frozen=True)
 class Tail:
-    """How far a game's payments reach. Plain numbers, to save as JSON."""
+    """Outlier bounds for payments, from a Pareto fit to their upper tail. Saved as JSON."""
 
     bounds: dict[str, float]
     """The most that is plausible for a period's spend, and for a single payment."""
@@ -71,7 +71,7 @@ class Tail:
 
 
 def _bound(peaks: np.ndarray) -> float:
-    """Extrapolated from the payers just below the very top, so a heavy tail gets more room."""
+    """A Pareto extrapolation from the payers just below the top, so a heavy tail gets more room."""
     peaks = np.sort(peaks[peaks > 0])[::-1]
     skipped = min(max(_FEW, len(peaks) // 200), len(peaks) // 2)
     upper_half = peaks[: max(_LEAST_TAIL, len(peaks) // 2)]

@@ -37,7 +37,7 @@ class Summary:
     """What a report can show of a fitted method. Both are by part of the model."""
 
     importance: dict[str, dict[str, float]] = field(default_factory=dict)
-    """Each feature's share."""
+    """Feature importance: each feature's share."""
     weights: dict[str, dict[str, float]] = field(default_factory=dict)
     """Each member's weight in a blend."""
 
@@ -46,10 +46,13 @@ class Method(Protocol):
     """Inherit from it for the defaults after `load`, which are optional."""
 
     @classmethod
-    def fit(cls, training: TrainingSet, context: FitContext) -> "Method": ...
+    def fit(cls, training: TrainingSet, context: FitContext) -> "Method":
+        """Learn from the rows outside `training.validation`. Those inside may stop or weigh it."""
 
     def predict(self, snapshot: Snapshot, rows: np.ndarray) -> Columns:
-        """Those of `PREDICTED` that it has learned, for the players in the mask `rows`."""
+        """For the players in the mask `rows`: those that it has learned of `churn_probability`,
+        `pay_probability` and `expected_payment`. `snapshot.history` needs a `history` row.
+        """
 
     @property
     def sources(self) -> str:

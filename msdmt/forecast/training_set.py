@@ -66,12 +66,12 @@ class TrainingSet:
 
     @cached_property
     def tail(self) -> Tail | None:
-        """How far plausible payments reach. It needs the snapshots' history."""
+        """Outlier bounds for payments. None if nobody paid, or the snapshots have no history."""
         return Tail.fit(self.labels, self._peaks, ~self.validation) if self._peaks else None
 
     @cached_property
     def ordinary(self) -> np.ndarray:
-        """Mask of the rows whose amounts may be learned from."""
+        """Mask of the rows that are not payment outliers, and so whose amounts are learned from."""
         return ~self.tail.outsized(self._peaks) if self.tail else np.ones(len(self.labels), bool)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Weighing several models on validation players, and calibrating the result."""
+"""Blending: a weighted sum of models, fitted on validation players, then calibrated."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Blend:
     weights: list[list[float]]
     """[models, parts]. Their sum is the calibration slope."""
     levels: list[float]
-    """Added to each part, so that churners, payers and revenue add up to what was seen."""
+    """Each part's intercept, set so that churners, payers and revenue add up to what was seen."""
     ceiling: float
     """The logarithm of the largest payment learned from, at which an amount stops."""
     churners_pay: bool = False

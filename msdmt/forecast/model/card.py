@@ -47,7 +47,7 @@ class Shape(BaseModel):
 
 
 class Reference(BaseModel):
-    """How a feature was spread among the newest training players who had it."""
+    """A feature's histogram among the newest training players, to measure drift against."""
 
     edges: list[float]
     counts: list[int]

@@ -1,4 +1,4 @@
-"""How far today's players are from those that a model was trained on."""
+"""Drift: how far today's features are from those that a model was trained on."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
