@@ -47,7 +47,7 @@ class Windows(Settings):
     """Days before the cutoff in which a tie counts."""
 
 
-class Table(Settings):
+class TableSpec(Settings):
     model_config = ConfigDict(hide_input_in_errors=True)
 
     path: str
@@ -124,7 +124,7 @@ class Table(Settings):
         return name
 
 
-class Events(Table):
+class Events(TableSpec):
     player: str
     time: str
     event: str | None = None
@@ -147,7 +147,7 @@ class Events(Table):
         return list(dict.fromkeys(names))
 
 
-class Payments(Table):
+class Payments(TableSpec):
     player: str
     time: str
     amount: str
@@ -172,7 +172,7 @@ class Payments(Table):
         return self
 
 
-class Portrait(Table):
+class Portrait(TableSpec):
     player: str
     day: str | None = None
     """The game day that a row sums up."""
@@ -189,7 +189,7 @@ class Portrait(Table):
         return self
 
 
-class Relation(Table):
+class Relation(TableSpec):
     source: str | None = None
     target: str | None = None
     player: str | None = None
@@ -215,7 +215,7 @@ class Relation(Table):
         return self
 
 
-class Aliases(Table):
+class Aliases(TableSpec):
     alias: str
     """Another id of the player, such as a device's, that other tables may use."""
     player: str
@@ -280,7 +280,7 @@ class Game(Settings):
         return time(int(clock[1]), int(clock[2]))
 
     @property
-    def tables(self) -> dict[str, Table]:
+    def tables(self) -> dict[str, TableSpec]:
         """Every table that the game has, by its key in game.yaml."""
         main = {key: getattr(self, key) for key in _TABLES}
         relations = {f"relations.{name}": table for name, table in self.relations.items()}

@@ -59,6 +59,11 @@ class Logs:
         }
         self.portrait_features = list(self._portrait_names.values())
 
+    def __repr__(self) -> str:
+        name = f"{self.game.name} (simulated)" if self.game.simulated else self.game.name
+        rows = ", ".join(f"{count:,} {table}" for table, count in self.contents.rows.items())
+        return f"<Logs of {name}, from {self.first_day} until {self.until}. Rows: {rows}>"
+
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         try:

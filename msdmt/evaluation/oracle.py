@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 from msdmt.data.game import Game
-from msdmt.data.read.formats import find
+from msdmt.data.reading.formats import find
 from msdmt.data.splits import Split
 from msdmt.forecast.predictions import Predictions
 from msdmt.model.tasks import TASKS

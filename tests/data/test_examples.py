@@ -10,8 +10,10 @@ import pytest
 
 from msdmt.data.game import load_game
 from msdmt.data.labels import labels_at
-from msdmt.data.read.tables import Reader
+from msdmt.data.game import load_game
 from msdmt.data.reading import check_files, read_logs
+from msdmt.data.game import load_game
+from msdmt.data.reading.tables import Reader
 from msdmt.errors import InputError
 from msdmt.settings import CONFIGS
 from tests.data.games import at, day, events_of, write_game
@@ -69,7 +71,7 @@ def example(folder, source, files, *edits):
     for old, new in edits:
         text = text.replace(old, new)
     game.write_text(text)
-    check_files(game)
+    check_files(load_game(game))
     return game
 
 

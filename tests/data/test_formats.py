@@ -16,9 +16,9 @@ import pytest
 import xlsxwriter
 
 from msdmt.data.game import load_game
-from msdmt.data.read import formats, tables
-from msdmt.data.read.tables import Reader
-from msdmt.data.reading import check_files, read_logs
+from msdmt.data.game import load_game
+from msdmt.data.reading import check_files, formats, read_logs, tables
+from msdmt.data.reading.tables import Reader
 from msdmt.errors import InputError
 from tests.data.games import EVENTS, PAYMENTS, PORTRAIT, at, day, events_of, noted, read, write_game
 
@@ -132,7 +132,7 @@ FORMS = {
 
 def shop(folder, files, **payments):
     keys = {"events": {"event": "name"}, "payments": PAYMENTS | {"path": "events*"} | payments}
-    check_files(game := write_game(folder, files, until=day(3), **keys))
+    check_files(game := load_game(write_game(folder, files, until=day(3), **keys)))
     return read_logs(game)
 
 

@@ -74,17 +74,17 @@ def test_a_url_is_refused_and_never_shown(tmp_path, path):
 
 def test_check_files_names_the_missing_file_or_column(tmp_path):
     with pytest.raises(InputError, match=r"no file matches .*events\.path"):
-        check_files(write_game(tmp_path, {}))
+        check_files(load_game(write_game(tmp_path, {})))
     with pytest.raises(InputError, match=r"events\.csv: there is no column 'uid'.*mean 'uuid'"):
-        check_files(write_game(tmp_path, {"events.csv": "uuid,ts\na,1\n"}))
+        check_files(load_game(write_game(tmp_path, {"events.csv": "uuid,ts\na,1\n"})))
     with pytest.raises(InputError, match=r"no column 'ts'.*uid, when"):
-        check_files(write_game(tmp_path, {"events.json": '{"uid": 1, "when": 2}\n'}))
+        check_files(load_game(write_game(tmp_path, {"events.json": '{"uid": 1, "when": 2}\n'})))
 
 
 def test_input_files_sees_every_table_and_new_files(tmp_path):
     (odd := tmp_path / "exports [2021]").mkdir()
     game = write_game(odd, random_tables(0), **FULL)
-    check_files(game)
-    assert [p.name for p in input_files(game)] == ["daily", "events", "friends", "guilds", "pay"]
+    check_files(load_game(game))
+    assert [p.name for p in input_files(load_game(game))] == ["daily", "events", "friends", "guilds", "pay"]
     steady().write_parquet(game.parent / "events-late")
-    assert game.parent / "events-late" in input_files(game)
+    assert game.parent / "events-late" in input_files(load_game(game))

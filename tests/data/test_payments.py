@@ -1,11 +1,11 @@
 import polars as pl
 import pytest
 
-from msdmt.data import reading
 from msdmt.data.caveats import warnings_at
 from msdmt.data.cutoffs import labelled_cutoff, usable_cutoffs
 from msdmt.data.features import snapshot_at
 from msdmt.data.labels import cohort, cohort_summary, labels_at
+from msdmt.data.reading import shards
 from msdmt.errors import InputError
 from tests.data.games import PAYMENTS, at, day, events_of, noted, read, steady, table
 
@@ -32,7 +32,7 @@ def test_an_order_logged_twice_counts_once_only_by_its_id(tmp_path):
 
 
 def test_event_ids_hold_across_files_and_shards(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "SHARD_EVENTS", 4)
+    monkeypatch.setattr(shards, "SHARD_EVENTS", 4)
     events = steady("abcdef", 4).with_row_index("id")
     files = {"events1": events, "events2": events[:2].write_csv()}
     logs = read(tmp_path, files, events={"id": "id"}, until=day(5))

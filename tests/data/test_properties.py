@@ -13,7 +13,7 @@ from msdmt.data.days import game_days
 from msdmt.data.features import snapshot_at
 from msdmt.data.game import Game
 from msdmt.data.labels import labels_at
-from msdmt.data.read.runs import stable_order
+from msdmt.data.reading.runs import stable_order
 from tests.data.games import EVENTS, PAYMENTS, read, table
 
 ZONES = st.sampled_from(

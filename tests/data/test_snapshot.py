@@ -6,13 +6,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from msdmt.data import graphs, reading
+from msdmt.data import graphs
 from msdmt.data.caveats import warnings_at
 from msdmt.data.features import join_parts, snapshot_at, snapshot_part
 from msdmt.data.labels import cohort, labels_at
 from msdmt.data.logs import Logs
-from msdmt.data.read import runs, tables
-from msdmt.data.reading import read_logs
+from msdmt.data.reading import read_logs, runs, shards, tables
 from msdmt.eda.statistics import table_one
 from msdmt.errors import InputError
 from tests.data.games import (
@@ -226,7 +225,7 @@ def test_features_at_scoring_time_equal_those_at_training_time(game, logs):
 
 
 def test_rows_files_runs_and_shards_may_come_in_any_order(tmp_path, logs, monkeypatch):
-    monkeypatch.setattr(reading, "SHARD_EVENTS", 600)
+    monkeypatch.setattr(shards, "SHARD_EVENTS", 600)
     monkeypatch.setattr(runs, "RUN_BYTES", 5000)
     monkeypatch.setattr(tables, "BATCH_CELLS", 2000)
     files = {}
@@ -264,7 +263,7 @@ def test_temporary_logs_are_removed_but_their_frames_live_on(game, logs):
 
 @pytest.mark.parametrize("run_bytes", [1, 1 << 20])
 def test_shards_with_no_events_values_or_features(tmp_path, monkeypatch, run_bytes):
-    monkeypatch.setattr(reading, "SHARD_EVENTS", 1)
+    monkeypatch.setattr(shards, "SHARD_EVENTS", 1)
     monkeypatch.setattr(runs, "RUN_BYTES", run_bytes)
     files = {
         "events": steady("ca").with_columns(hero=pl.lit(None, pl.String)),

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from msdmt.data.game import Game
-from msdmt.data.read.times import Clock
-from msdmt.data.read.values import BadValue
+from msdmt.data.reading.times import Clock
+from msdmt.data.reading.values import BadValue
 from msdmt.errors import InputError
 from tests.data.games import EVENTS, FRIENDS, PAYMENTS, PORTRAIT, at, day, read, steady
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from msdmt.data import reading
+from msdmt.data.reading import shards
 from msdmt.errors import InputError
 from msdmt.profiles.activities import read_sessions
 from msdmt.profiles.catalogue import Catalogue, mine_period
@@ -98,7 +98,7 @@ def test_entropy_is_of_binned_rates_per_session():
 
 def test_row_order_shards_and_saving_change_nothing(monkeypatch, tmp_path):
     plain = mine_period(styled_logs(), PeriodSettings())
-    monkeypatch.setattr(reading, "SHARD_EVENTS", 9_000)
+    monkeypatch.setattr(shards, "SHARD_EVENTS", 9_000)
     logs = logs_from(random.Random(0).sample(styled_rows(), len(styled_rows())))
     assert len(logs.shards) > 2
     mine_period(logs, PeriodSettings()).save(tmp_path)

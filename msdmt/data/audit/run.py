@@ -9,7 +9,7 @@ from msdmt.data.audit.leaks import find_leaks
 from msdmt.data.audit.summary import summarise_days
 from msdmt.data.game import Check
 from msdmt.data.logs import Logs
-from msdmt.data.read.orders import Orders
+from msdmt.data.reading.payments import Orders
 
 
 def audit(logs: Logs, known: pl.Series, orders: Orders | None) -> Findings:

@@ -6,7 +6,7 @@ import polars as pl
 from msdmt.data.codes import codes_of, stable_order
 from msdmt.data.days import INSTANT, game_days
 from msdmt.data.game import Game
-from msdmt.data.read.tables import Reader
+from msdmt.data.reading.tables import Reader
 from msdmt.errors import InputError
 
 ONLY_TYPE = "event"

@@ -8,16 +8,16 @@ import polars as pl
 from msdmt.data.codes import as_enum, codes_of, distinct, positions
 from msdmt.data.days import DAY, INSTANT, MINUTE, game_days
 from msdmt.data.game import Game, Payments
-from msdmt.data.read.payments import net_amounts
-from msdmt.data.read.players import Aliases, KnownPlayers
-from msdmt.data.read.repeats import (
+from msdmt.data.reading.currency import net_amounts
+from msdmt.data.reading.players import AliasMap, KnownPlayers
+from msdmt.data.reading.repeats import (
     PART,
     with_part,
     without_copies,
     without_overlaps,
     without_resent,
 )
-from msdmt.data.read.tables import Reader
+from msdmt.data.reading.tables import Reader
 
 _WEEKS = [7, 14]
 _MONTHS = [*range(27, 33), *range(89, 94), *range(180, 186), *range(364, 368)]
@@ -33,8 +33,8 @@ class Orders:
     """The values of the unnamed columns that hold short codes."""
 
 
-def read_orders(
-    game: Game, table: Payments, reader: Reader, aliases: Aliases, known: KnownPlayers
+def read_payments(
+    game: Game, table: Payments, reader: Reader, aliases: AliasMap, known: KnownPlayers
 ) -> Orders:
     batches, codes = [], defaultdict[str, set[str]](set)
     for rows, others in reader.batches(others=True):

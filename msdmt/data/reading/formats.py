@@ -15,11 +15,11 @@ import fastavro
 import polars as pl
 from fsspec.compression import compr
 
-from msdmt.data.game import Table
-from msdmt.data.read.nested import nested_source
-from msdmt.data.read.source import Source
-from msdmt.data.read.text import blocks, header_of, text_source
-from msdmt.data.read.values import BadValue, decoded
+from msdmt.data.game import TableSpec
+from msdmt.data.reading.nested import nested_source
+from msdmt.data.reading.source import Source
+from msdmt.data.reading.text import blocks, header_of, text_source
+from msdmt.data.reading.values import BadValue, decoded
 from msdmt.errors import InputError
 
 FREE_BYTES, MOST_RATIO = 100 << 20, 200
@@ -65,7 +65,7 @@ def blaming(name: object) -> Iterator[None]:
         raise InputError(f"{name} {problem}") from None
 
 
-def sources(file: Path, table: Table, peek: bool = False) -> Iterator[tuple[str, Source]]:
+def sources(file: Path, table: TableSpec, peek: bool = False) -> Iterator[tuple[str, Source]]:
     """The name and rows of a file, or of each of its members or sheets. `peek` reads the start."""
     room = FREE_BYTES + MOST_RATIO * file.stat().st_size
 

@@ -4,13 +4,13 @@ import polars as pl
 
 from msdmt.data.days import INSTANT, game_days
 from msdmt.data.game import Game
-from msdmt.data.read.players import Aliases, KnownPlayers
-from msdmt.data.read.repeats import without_resent
-from msdmt.data.read.tables import Reader
+from msdmt.data.reading.players import AliasMap, KnownPlayers
+from msdmt.data.reading.repeats import without_resent
+from msdmt.data.reading.tables import Reader
 
 
 def read_relation(
-    game: Game, reader: Reader, aliases: Aliases, known: KnownPlayers
+    game: Game, reader: Reader, aliases: AliasMap, known: KnownPlayers
 ) -> pl.DataFrame:
     kinds = {"time": INSTANT, "left": INSTANT, "weight": pl.Float64()}
     empty = pl.DataFrame(schema={role: kinds.get(role, pl.Categorical()) for role in reader.roles})

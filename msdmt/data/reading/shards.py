@@ -1,80 +1,44 @@
-"""From a game's raw files to `Logs`, in memory that is bounded by one shard."""
+"""Writing a game's tables as shards of whole players, in memory that is bounded by one shard."""
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from msdmt.data.audit.run import audit
 from msdmt.data.daily import summarise
-from msdmt.data.game import Game, load_game
-from msdmt.data.logs import Contents, Logs, shard_pool
-from msdmt.data.read import events as event_table
-from msdmt.data.read.notes import count_outside, reader_notes
-from msdmt.data.read.orders import Orders, read_orders
-from msdmt.data.read.players import Aliases, KnownPlayers, players_in
-from msdmt.data.read.portrait import PortraitReader
-from msdmt.data.read.relations import read_relation
-from msdmt.data.read.repeats import (
+from msdmt.data.game import Game
+from msdmt.data.logs import Contents, Logs
+from msdmt.data.reading import events as event_table
+from msdmt.data.reading.notes import count_outside, reader_notes
+from msdmt.data.reading.payments import Orders, read_payments
+from msdmt.data.reading.players import AliasMap, KnownPlayers, players_in
+from msdmt.data.reading.portrait import PortraitReader
+from msdmt.data.reading.relations import read_relation
+from msdmt.data.reading.repeats import (
     PART,
     with_part,
     without_copies,
     without_overlaps,
     without_resent,
 )
-from msdmt.data.read.runs import Runs, span_of
-from msdmt.data.read.span import log_span, payment_span
-from msdmt.data.read.tables import Reader
+from msdmt.data.reading.runs import Runs, span_of
+from msdmt.data.reading.span import log_span, payment_span
+from msdmt.data.reading.tables import Reader
 
 SHARD_EVENTS = 3_000_000
 """A shard holds about this many events, or one player's if they have more."""
 
 
-def _game(game: Game | str | Path) -> Game:
-    return game if isinstance(game, Game) else load_game(game)
-
-
-def _readers(game: Game) -> dict[str, Reader]:
-    return {key: Reader(game, key) for key in game.tables}
-
-
-def input_files(game: Game | str | Path) -> list[Path]:
-    """Every file that `read_logs` would open."""
-    return sorted({path for reader in _readers(_game(game)).values() for path in reader.files})
-
-
-def check_files(game: Game | str | Path) -> None:
-    """Quickly refuse a missing file or column."""
-    for reader in _readers(_game(game)).values():
-        reader.check()
-
-
-def read_logs(
-    game: Game | str | Path, until: date | None = None, folder: str | Path | None = None
-) -> Logs:
-    """Read and audit every table. `until` overrides the game's.
-
-    The tables are kept in `folder`, or in a temporary one that lives as long as the result.
-    """
-    owner = None if folder else TemporaryDirectory(prefix="msdmt-", ignore_cleanup_errors=True)
-    home = Path(owner.name if owner else str(folder))
-    home.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="runs-", dir=home) as scratch, shard_pool() as pool:
-        contents = _Reading(_game(game), home, Path(scratch), pool).run(until)
-    (home / "logs.json").write_text(contents.model_dump_json(), encoding="utf-8")
-    return Logs(home, contents, owner)
-
-
-class _Reading:
+class ShardWriter:
     """Two passes: the files are spilled in runs, then regrouped into shards of whole players."""
 
     def __init__(self, game: Game, folder: Path, scratch: Path, pool: Executor) -> None:
         self.game, self.folder, self.pool = game, folder, pool
-        self.readers = _readers(game)
-        self.aliases = Aliases(self.readers.get("aliases"))
+        self.readers = {key: Reader(game, key) for key in game.tables}
+        self.aliases = AliasMap(self.readers.get("aliases"))
         self.events = Runs(scratch / "events", pool)
         self.portraits = Runs(scratch / "portrait", pool)
         self.portrait = game.portrait and PortraitReader(game.portrait, self.readers["portrait"])
@@ -106,7 +70,9 @@ class _Reading:
         """Each player's rows in each table that shards are cut from, weighted by their width."""
         game, aliases = self.game, self.aliases
         if game.payments:
-            self.orders = read_orders(game, game.payments, self.readers["payments"], aliases, known)
+            self.orders = read_payments(
+                game, game.payments, self.readers["payments"], aliases, known
+            )
             paid = self.orders.rows.select("player", "time", "day", "amount")
             self._store("payments", "payments", paid)
             self.notes += known.match("payments", paid["player"])

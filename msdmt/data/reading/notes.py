@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import date
 
-from msdmt.data.read.tables import Reader
+from msdmt.data.reading.tables import Reader
 
 
 def reader_notes(readers: Iterable[Reader]) -> list[str]:

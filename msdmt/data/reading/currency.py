@@ -3,7 +3,7 @@
 import polars as pl
 
 from msdmt.data.game import Payments
-from msdmt.data.read.values import BadValue, text
+from msdmt.data.reading.values import BadValue, text
 from msdmt.errors import InputError
 
 LARGEST_AMOUNT = 1e18

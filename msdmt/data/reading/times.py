@@ -13,7 +13,7 @@ from dateutil.parser import parse
 
 from msdmt.data.days import DAY, INSTANT, day_starts, game_days
 from msdmt.data.game import Game
-from msdmt.data.read.values import BadValue, present, refuse
+from msdmt.data.reading.values import BadValue, present, refuse
 
 NO_EPOCH = "Set `time_format: excel` for a spreadsheet's day numbers, or `epoch_s`, or a pattern."
 _MICROS = {"epoch_s": 1e6, "epoch_ms": 1e3, "epoch_us": 1.0, "epoch_ns": 1e-3}

@@ -14,10 +14,10 @@ import chardet
 import duckdb
 import polars as pl
 
-from msdmt.data.game import Table
-from msdmt.data.read.nested import json_source
-from msdmt.data.read.source import Source, fold
-from msdmt.data.read.values import BadValue
+from msdmt.data.game import TableSpec
+from msdmt.data.reading.nested import json_source
+from msdmt.data.reading.source import Source, fold
+from msdmt.data.reading.values import BadValue
 
 TITLE_LINES = 100
 _BLOCK = 1 << 16
@@ -51,7 +51,7 @@ def header_of(text: str, names: list[str]) -> tuple[int, dict[str, re.Match[str]
     return max(found.items(), key=lambda each: len(each[1]), default=(0, {}))
 
 
-def text_source(path: Path, scratch: Path, table: Table, peek: bool) -> Source | None:
+def text_source(path: Path, scratch: Path, table: TableSpec, peek: bool) -> Source | None:
     encoding = table.encoding or _encoding(path)
     opened = partial(path.open, encoding=encoding, errors="replace" if peek else "strict")
     with opened() as text:
@@ -111,7 +111,7 @@ def _holds(path: Path, sign: bytes) -> bool:
         return any(sign[:1] in block and sign in block for block in blocks(stream))
 
 
-def _csv(path: Path, above: int, line: str, mark: str, table: Table, peek: bool) -> Source:
+def _csv(path: Path, above: int, line: str, mark: str, table: TableSpec, peek: bool) -> Source:
     [written] = csv.reader([line[:100_000]], delimiter=mark, skipinitialspace=True)
     header = [cell.strip() for cell in written]
     stray = not peek and _holds(path, b'"') and _has_stray_quotes(path, above, header, mark, table)
@@ -144,7 +144,9 @@ def _csv(path: Path, above: int, line: str, mark: str, table: Table, peek: bool)
     return Source(rows, columns, checks, notes, semicolons=mark == ";")
 
 
-def _has_stray_quotes(path: Path, above: int, header: list[str], mark: str, table: Table) -> bool:
+def _has_stray_quotes(
+    path: Path, above: int, header: list[str], mark: str, table: TableSpec
+) -> bool:
     """A quote is stray if it ends in mid-cell, never ends, or joins lines that look like rows.
 
     Such a file is refused, unless each line is a whole row when quotes are taken as plain text.

@@ -9,8 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from msdmt.data.game import Payments, Portrait, Table
-from msdmt.data.read.source import Source, fold
+from msdmt.data.game import Payments, Portrait, TableSpec
+from msdmt.data.reading.source import Source, fold
 
 _GA4_VALUES = ("string_value", "int_value", "float_value", "double_value")
 _SAMPLE, _DEEPEST, _WIDEST = 1000, 16, 200
@@ -27,7 +27,7 @@ def nested_source(rows: pl.LazyFrame, names: list[str], sparse: bool = False) ->
     return Source(rows, dict(leaf for field in fields for leaf in field), sparse=sparse)
 
 
-def json_source(path: Path, table: Table) -> Source:
+def json_source(path: Path, table: TableSpec) -> Source:
     """Every value is read as text, so that types may vary and long ids keep their digits.
 
     The first lines show how the named paths are spelled and nested. For a path that they lack,

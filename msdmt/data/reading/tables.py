@@ -12,13 +12,13 @@ from typing import SupportsInt
 
 import polars as pl
 
-from msdmt.data.game import Game, Payments, Table
-from msdmt.data.read import values
-from msdmt.data.read.formats import blaming, find, sources
-from msdmt.data.read.payments import check_currencies
-from msdmt.data.read.source import Source, fold
-from msdmt.data.read.times import NO_EPOCH, Clock
-from msdmt.data.read.values import BadValue
+from msdmt.data.game import Game, Payments, TableSpec
+from msdmt.data.reading import values
+from msdmt.data.reading.currency import check_currencies
+from msdmt.data.reading.formats import blaming, find, sources
+from msdmt.data.reading.source import Source, fold
+from msdmt.data.reading.times import NO_EPOCH, Clock
+from msdmt.data.reading.values import BadValue
 from msdmt.errors import InputError
 
 BATCH_CELLS = 2_000_000
@@ -35,7 +35,7 @@ class Reader:
 
     def __init__(self, game: Game, key: str) -> None:
         self.key, self.rows = key, 0
-        self.table: Table = game.tables[key]
+        self.table: TableSpec = game.tables[key]
         self.roles, self.files = self.table.roles, find(self.table.path)
         if not self.files:
             raise InputError(f"{key}: no file matches {self.table.path}. Check `{key}.path`.")

@@ -10,12 +10,12 @@ import polars as pl
 
 from msdmt.data.daily import EVENT_FEATURES, PAYMENT_FEATURES
 from msdmt.data.game import Portrait
-from msdmt.data.read import values
-from msdmt.data.read.players import Aliases, KnownPlayers
-from msdmt.data.read.repeats import REPEATS, without_resent
-from msdmt.data.read.runs import Runs
-from msdmt.data.read.source import fold
-from msdmt.data.read.tables import Reader
+from msdmt.data.reading import values
+from msdmt.data.reading.players import AliasMap, KnownPlayers
+from msdmt.data.reading.repeats import REPEATS, without_resent
+from msdmt.data.reading.runs import Runs
+from msdmt.data.reading.source import fold
+from msdmt.data.reading.tables import Reader
 from msdmt.errors import InputError
 
 MAX_FEATURES = 2000
@@ -34,7 +34,7 @@ class PortraitReader:
     _words: Counter[str] = field(default_factory=Counter)
     _examples: dict[str, str] = field(default_factory=dict)
 
-    def read(self, runs: Runs, aliases: Aliases, known: KnownPlayers) -> None:
+    def read(self, runs: Runs, aliases: AliasMap, known: KnownPlayers) -> None:
         """The features are the columns of the earliest day's files: later ones cannot add any."""
         earliest, names = date.max, dict[str, str]()
         for rows, raw in self.reader.batches(others=self.table.columns is None):

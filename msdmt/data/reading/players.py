@@ -5,7 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from msdmt.data.codes import distinct
-from msdmt.data.read.tables import Reader
+from msdmt.data.reading.tables import Reader
 from msdmt.errors import InputError
 
 _ROLES = ("player", "source", "target")
@@ -14,7 +14,7 @@ _LONGEST_CHAIN = 100
 _ENOUGH_TO_JUDGE = 3
 
 
-class Aliases:
+class AliasMap:
     def __init__(self, reader: Reader | None) -> None:
         self._players: dict[str, str] = {}
         if reader:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from msdmt.data.codes import codes_of
-from msdmt.data.read.tables import Reader
+from msdmt.data.reading.tables import Reader
 from msdmt.errors import InputError
 
 REPEATS = "repeat another row and count once"
