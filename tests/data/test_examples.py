@@ -10,9 +10,7 @@ import pytest
 
 from msdmt.data.game import load_game
 from msdmt.data.labels import labels_at
-from msdmt.data.game import load_game
 from msdmt.data.reading import check_files, read_logs
-from msdmt.data.game import load_game
 from msdmt.data.reading.tables import Reader
 from msdmt.errors import InputError
 from msdmt.settings import CONFIGS

@@ -16,7 +16,6 @@ import pytest
 import xlsxwriter
 
 from msdmt.data.game import load_game
-from msdmt.data.game import load_game
 from msdmt.data.reading import check_files, formats, read_logs, tables
 from msdmt.data.reading.tables import Reader
 from msdmt.errors import InputError

@@ -85,6 +85,12 @@ def test_input_files_sees_every_table_and_new_files(tmp_path):
     (odd := tmp_path / "exports [2021]").mkdir()
     game = write_game(odd, random_tables(0), **FULL)
     check_files(load_game(game))
-    assert [p.name for p in input_files(load_game(game))] == ["daily", "events", "friends", "guilds", "pay"]
+    assert [p.name for p in input_files(load_game(game))] == [
+        "daily",
+        "events",
+        "friends",
+        "guilds",
+        "pay",
+    ]
     steady().write_parquet(game.parent / "events-late")
     assert game.parent / "events-late" in input_files(load_game(game))

@@ -81,13 +81,18 @@ def _graded_by_outcome(table: pl.DataFrame, names: list[str]) -> Iterator[tuple[
     fixed = [name for name in names if not changes[name].item()]
     if len(players) < _ENOUGH_PLAYERS or not (fixed := [n for n in fixed if _varies(players[n])]):
         return
-    for outcome in ("last active day", "total events", "total active days", "total spend"):
-        ranks = _ranks(players.sort(outcome, maintain_order=True), fixed)
+
+    def in_order_of(column: str) -> np.ndarray:
+        ranks = _ranks(players.sort(column, maintain_order=True), fixed)
         ranks -= ranks.mean(axis=0)
         ordered = np.sort(ranks, axis=0)
         rising, falling = ((ranks * each).sum(axis=0) for each in (ordered, ordered[::-1]))
-        exact = np.maximum(rising, falling) > _EXACT * (ranks**2).sum(axis=0)
-        yield from ((name, outcome) for name in compress(fixed, exact))
+        return np.maximum(rising, falling) > _EXACT * (ranks**2).sum(axis=0)
+
+    # Where most players stay one day, an install date is also in the order of their last.
+    unexplained = ~in_order_of("first day")
+    for outcome in ("last active day", "total events", "total active days", "total spend"):
+        yield from ((name, outcome) for name in compress(fixed, in_order_of(outcome) & unexplained))
 
 
 def _separation(ranks: np.ndarray, label: pl.Series) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Running every check that game.yaml does not turn off."""
 
+from datetime import date
+
 import polars as pl
 
 from msdmt.data.audit import amounts, ids, repeats
@@ -12,8 +14,8 @@ from msdmt.data.logs import Logs
 from msdmt.data.reading.payments import Orders
 
 
-def audit(logs: Logs, known: pl.Series, orders: Orders | None) -> Findings:
-    """`known` is the players with events, in order."""
+def audit(logs: Logs, known: pl.Series, orders: Orders | None, last_day: date) -> Findings:
+    """`known` is the players with events, in order. `last_day` is the export's own."""
     game, days = logs.game, summarise_days(logs)
 
     def checks(table: str, check: Check) -> bool:
@@ -46,5 +48,7 @@ def audit(logs: Logs, known: pl.Series, orders: Orders | None) -> Findings:
         if checks("portrait", "ids"):
             ids.refuse_unmatched_portraits(logs, logs.portrait, known)
         if checks("portrait", "leaks") and logs.portrait_features:
-            find_leaks(logs, logs.portrait, findings)
+            # A column written on the export's last day shows best against all that it could know.
+            whole = logs.contents.model_copy(update={"until": max(logs.until, last_day)})
+            find_leaks(Logs(logs.folder, whole), logs.portrait, findings)
     return findings

@@ -25,7 +25,7 @@ from msdmt.data.reading.repeats import (
     without_resent,
 )
 from msdmt.data.reading.runs import Runs, span_of
-from msdmt.data.reading.span import log_span, payment_span
+from msdmt.data.reading.span import ends, log_span, payment_span
 from msdmt.data.reading.tables import Reader
 
 SHARD_EVENTS = 3_000_000
@@ -53,7 +53,8 @@ class ShardWriter:
         ranges = _ranges(pl.concat([events, *self._read_other_tables(known)]))
         names = set().union(*self.pool.map(self._shard, range(len(ranges)), ranges))
         contents = self._contents(until, shards=len(ranges), event_types=len(names))
-        findings = audit(Logs(self.folder, contents), known.ids, self.orders)
+        last_day = ends(self._per_day("events", "players"))[1]
+        findings = audit(Logs(self.folder, contents), known.ids, self.orders, last_day)
         return contents.model_copy(update={"findings": findings})
 
     def _read_events(self) -> pl.DataFrame:

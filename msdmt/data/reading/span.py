@@ -21,9 +21,9 @@ def log_span(game: Game, players: Mapping[date, int], until: date | None) -> tup
     `players` is the number with an event on each day.
     """
     asked, note = until or game.until, ""
-    first, last = _ends(players)
+    first, last = ends(players)
     if asked and (earlier := {day: count for day, count in players.items() if day < asked}):
-        first = _ends(earlier)[0]  # what is not read has no say
+        first = ends(earlier)[0]  # what is not read has no say
     first = game.since or first
     stop = _before_fast_clocks(players, last) - timedelta(game.lag_days)
     if asked:
@@ -40,7 +40,8 @@ def log_span(game: Game, players: Mapping[date, int], until: date | None) -> tup
     return first, stop, note
 
 
-def _ends(players: Mapping[date, int]) -> tuple[date, date]:
+def ends(players: Mapping[date, int]) -> tuple[date, date]:
+    """The first and last day with more than a trickle of players."""
     days = sorted(players)
     totals = list(accumulate(players[day] for day in days))
     middle = next(n for n, total in enumerate(totals) if 2 * total >= totals[-1])
