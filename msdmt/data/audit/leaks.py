@@ -10,6 +10,7 @@ from itertools import compress
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from msdmt.data.audit.findings import Findings, if_real
 from msdmt.data.logs import Logs
@@ -22,6 +23,7 @@ _ENOUGH_PLAYERS = 50
 _ENOUGH_ROWS_EACH_WAY = 20
 
 
+@threadpool_limits.wrap(1, "blas")  # on matrices this small, more threads only spin
 def find_leaks(logs: Logs, portrait: pl.LazyFrame, findings: Findings) -> None:
     share = min(1, _SAMPLE_ROWS / max(logs.contents.rows["portrait"], 1))
     sampled = pl.col("player").hash() % 1_000_000 < share * 1_000_000

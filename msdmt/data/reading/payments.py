@@ -61,6 +61,7 @@ def read_payments(
     rows = rows.with_columns(refund=pl.col("amount") < 0)
     rows = without_resent(reader, rows, scope=["refund"])
     if len(reader.parts) > 1:
+        rows = rows.sort("player", "time")
         tied = rows.select("player", "time").is_duplicated().arg_true()
         rows = without_overlaps(reader, rows, tied)
     rows = rows.select("player", "time", "amount", "rest").sort(pl.all())

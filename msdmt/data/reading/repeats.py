@@ -62,10 +62,11 @@ def without_overlaps(reader: Reader, rows: pl.DataFrame, tied: pl.Series) -> pl.
     """Where one file copies another over a stretch of time, the copy is left out.
 
     Rows that are equal by chance are kept, as most of their neighbours have no match. `tied` is
-    the places of the rows that may equal another.
+    the places of the rows that share their player and time with another, in order of those.
     """
     candidates = rows.gather(tied).with_columns(row=tied)
-    if candidates[PART].n_unique() < 2:
+    time, part = (codes_of(candidates[name]) for name in ("time", PART))
+    if not np.any((time[1:] == time[:-1]) & (part[1:] != part[:-1])):
         return rows
     key = candidates.select(pl.exclude(_UNCOMPARED).to_physical()).hash_rows()
     held = candidates.group_by(PART, key=key).agg(pl.first("time"), "row", copies=pl.len())

@@ -56,6 +56,8 @@ class Clock:
 
     def days(self, values: pl.Series) -> pl.Series:
         """The game day that each value names. Midnight stands for its date, as in Excel."""
+        if values.dtype == pl.Date:
+            return values.clip(*_DATES)
         times = self.instants(distinct := values.unique())
         distinct, times = distinct.filter(times.is_not_null()), times.drop_nulls()
         days = game_days(self.game, times)
