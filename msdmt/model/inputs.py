@@ -35,8 +35,9 @@ class Inputs:
         return len(self.day_lengths)
 
     def batch(self, rows: np.ndarray) -> Batch:
-        events = [self.events[self.starts[row] : self.starts[row + 1]] for row in rows]
-        tokens = self.token_of.take(np.concatenate(events))
+        played = rows[self.starts[rows] < self.starts[rows + 1]]
+        events = [self.events[self.starts[row] : self.starts[row + 1]] for row in played]
+        tokens = self.token_of.take(np.concatenate(events or [self.events[:0]]))
         return Batch(self.portrait[rows], tokens, self.day_lengths[rows], self.identities[rows])
 
 
