@@ -93,12 +93,16 @@ class Run:
         self._stack.close()
 
     def submit(self, stage: Stage, label: str, /, **arguments: Any) -> Job:
-        """Start `stage` on a worker. Asking twice for the same folder gives the same job."""
+        """Start `stage` on a worker. Asking twice for the same folder gives the same job.
+
+        A stage that trains gets the cluster's device, unless it is given `device="cpu"`.
+        """
+        on_device = stage.trains and "device" not in arguments
         with self._lock:
             job, work = self._plan(stage, label, arguments)
             if work:
                 runner = self._workers()
-                with dask.annotate(**self.cluster.placement(stage.trains)):
+                with dask.annotate(**self.cluster.placement(on_device)):
                     future = runner.submit(_named(stage, label), {"work": work})
                 future.wrapped_future.add_done_callback(
                     lambda done: self._finish(job, lambda: done.result().result())
@@ -133,7 +137,7 @@ class Run:
         if self._closed:
             raise CancelledError
         if stage.trains:
-            arguments["device"] = self.cluster.device
+            arguments.setdefault("device", self.cluster.device)
         folder = stage.folder(arguments)
         if folder in self._jobs:
             return self._jobs[folder], None

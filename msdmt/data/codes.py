@@ -13,15 +13,17 @@ def as_enum(names: pl.Series) -> pl.Series:
 
 
 def distinct(column: pl.Series) -> pl.Series:
-    """The values that a categorical holds, without null."""
-    column = column.drop_nulls()
-    codes = codes_of(column)
-    size = int(codes.max(initial=0)) + 1
-    if size > 16 * len(codes):
+    """The values of a categorical, or of whole numbers from 0 up, without null."""
+    codes = codes_of(column := column.drop_nulls())
+    if codes.max(initial=0) > 16 * len(codes):
         return column.unique()
-    row = np.full(size, -1, np.int32)
-    row[codes] = np.arange(len(codes), dtype=np.int32)
-    return column.gather(row[row >= 0])
+    return with_codes(np.flatnonzero(np.bincount(codes)), column.dtype).alias(column.name)
+
+
+def with_codes(codes: np.ndarray, kind: pl.DataType) -> pl.Series:
+    if kind.is_integer():
+        return pl.Series(codes).cast(kind)
+    return pl.Series(codes, dtype=pl.UInt32).cat.to(kind)
 
 
 def positions(codes: np.ndarray, labels: pl.Series) -> np.ndarray:

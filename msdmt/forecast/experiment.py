@@ -77,11 +77,19 @@ class Fold:
         return cls(TrainingSet.of(training or [test], split), (snapshot, labels), tested)
 
     def predict(self, predictor: Predictor) -> Predictions:
-        """For the test players, and the validation players of the newest training cutoff."""
-        training, newest = self.training, self.training.age == 0
-        known = training.snapshots[0], training.labels.filter(newest)
+        """For the test players and the validation players.
+
+        Rows with history train on many overlapping cutoffs, so they validate at the newest alone.
+        """
+        training, tables = self.training, []
+        for age, snapshot in enumerate(training.snapshots):
+            own = training.age == age
+            if (rows := training.validation[own]).any() and not (age and snapshot.history):
+                tables.append(
+                    _with_predictions(predictor, (snapshot, training.labels.filter(own)), rows)
+                )
         return Predictions(
-            validation=_with_predictions(predictor, known, training.validation[newest]),
+            validation=pl.concat(tables),
             test=_with_predictions(predictor, self.test, self.tested),
             sources=predictor.method.sources,
             curves=predictor.method.curves,

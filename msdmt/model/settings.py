@@ -20,6 +20,10 @@ class Sources(Settings):
     def graph_only(self) -> bool:
         return not (self.portrait or self.behavior)
 
+    @property
+    def has_network(self) -> bool:
+        return bool(self.portrait or self.behavior or self.relation)
+
     def __str__(self) -> str:
         used = [name for name in ("portrait", "behavior") if getattr(self, name)]
         return " + ".join([*used, f"social ({self.relation})"] if self.relation else used)

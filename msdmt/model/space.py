@@ -73,5 +73,4 @@ def is_used(key: str, sources: Sources) -> bool:
         "network.skip": sources.relation,
         "training.batch_size": not sources.graph_only,
     }
-    has_network = sources.portrait or sources.behavior or sources.relation
-    return bool(uses.get(key, has_network))
+    return bool(uses.get(key, sources.has_network))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from msdmt.data.codes import as_enum, codes_of, distinct, positions, stable_order
+from msdmt.data.codes import as_enum, codes_of, distinct, positions, stable_order, with_codes
 
 RUN_BYTES = 96 << 20
 
@@ -27,8 +27,8 @@ class Runs:
 
         The players are codes, until `finish` makes them positions among all players.
         """
-        self._labels: dict[str, pl.Series] = {}
-        """Runs hold only the codes of categorical columns. These are the values."""
+        self._coded: dict[str, pl.Series] = {}
+        """The categorical columns, of which runs hold only the codes."""
         self._players = pl.Series(dtype=pl.Categorical)
 
     def add(self, rows: pl.DataFrame) -> None:
@@ -42,7 +42,7 @@ class Runs:
         self._flush(spill=False)
         if self._storing:
             self._storing.result()
-        self._players = self._labels.pop("player", self._players).sort()
+        self._players = self._players.sort()
         rows = np.zeros(len(self._players), np.int64)
         for players, starts, _ in self._runs:
             players[:] = positions(players, self._players)
@@ -61,12 +61,14 @@ class Runs:
 
     def _store(self, rows: pl.DataFrame, spill: bool) -> None:
         rows = rows.rechunk()
-        used = {column.name: distinct(column) for column in rows.select(pl.col(pl.Categorical))}
-        for name, labels in used.items():
-            self._labels[name] = distinct(pl.concat([self._labels.get(name, labels), labels]))
-        players = used["player"].sort()
-        rank = positions(codes_of(rows["player"]), players)
-        starts = np.pad(np.bincount(rank), (1, 0)).cumsum()
+        # Codes mean something only while a column of their type is alive.
+        self._coded |= {
+            column.name: column.gather([0]) for column in rows.select(pl.col(pl.Categorical))
+        }
+        counts = np.bincount(codes := codes_of(rows["player"]))
+        players = with_codes(np.flatnonzero(counts), pl.Categorical()).sort()
+        self._players = distinct(pl.concat([self._players, players]))
+        rank, starts = positions(codes, players), np.r_[0, counts[codes_of(players)].cumsum()]
         rows = rows.drop("player").with_columns(pl.col(pl.Categorical).to_physical())
         if np.any(rank[1:] < rank[:-1]):
             rows = rows.gather(pl.Series(stable_order(rank)))
@@ -93,7 +95,9 @@ class Runs:
         found = pl.concat(pieces, how="diagonal_relaxed").collect().rechunk()
         owner = np.repeat(np.concatenate(owners).view(np.uint32), np.concatenate(counts))
         player = as_enum(self._players[low:high]).gather(pl.Series(owner))
-        found = found.with_columns(_decoded(found[n], labels) for n, labels in self._labels.items())
+        found = found.with_columns(
+            _decoded(found[name]) for name in self._coded if name != "player"
+        )
         return pl.DataFrame([player.alias("player"), *found])
 
 
@@ -102,10 +106,8 @@ def span_of(players: pl.Series, first: str, last: str) -> tuple[int, int]:
     return players.search_sorted(first, "left"), players.search_sorted(last, "right")
 
 
-def _decoded(codes: pl.Series, labels: pl.Series) -> pl.Series:
-    own = codes_of(labels)
-    seen = np.zeros(int(own.max(initial=0)) + 1, bool)
-    seen[codes.drop_nulls().to_numpy()] = True
-    used = labels.filter(seen[own]).sort()
+def _decoded(codes: pl.Series) -> pl.Series:
+    seen = np.bincount(codes.drop_nulls().to_numpy(), minlength=1)
+    used = with_codes(np.flatnonzero(seen), pl.Categorical()).sort()
     places = pl.Series(positions(np.arange(len(seen)), used)).replace(-1, None)
     return as_enum(used.cast(pl.String)).gather(places).gather(codes).alias(codes.name)

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from msdmt.errors import InputError
-from msdmt.files import PARTIAL, atomic_write, create_like, local_path, remove
+from msdmt.files import PARTIAL, local_path, remove, write_file
 from msdmt.outputs.claim import Claim
 from msdmt.outputs.owner import Owner
 
@@ -46,7 +46,7 @@ def write_files(folder: Path, files: Mapping[str, bytes], owner: Owner | None = 
         delivery.check()
         digests = {name: _digest(content) for name, content in files.items()}
         for name, content in files.items():
-            _write(folder / _stored(name, digests[name]), content)
+            write_file(folder / _stored(name, digests[name]), content)
         index = {"format": _FORMAT, "format_version": FORMAT_VERSION, "files": digests}
         Path(scratch, _INDEX).write_text(json.dumps(index, indent=1))
         delivery.put({_INDEX: Path(scratch, _INDEX)})
@@ -92,11 +92,6 @@ def _read(folder: Path, name: str, digest: str) -> bytes:
     if not _OURS.fullmatch(stored) or _digest(content := (folder / stored).read_bytes()) != digest:
         raise ValueError(f"{stored} is not as it was saved")
     return content
-
-
-def _write(path: Path, content: bytes) -> None:
-    with atomic_write(path) as draft, create_like(path, draft, private=False) as file:
-        file.write(content)
 
 
 def _stored(name: str, digest: str) -> str:
