@@ -17,7 +17,7 @@ CUTOFF = 10 * 1440
 def outcomes(rows):
     """Raiders pay 10 each after the cutoff."""
     paid = [(str(n), CUTOFF + 5, 10.0) for n in range(200) if style_of(n) == "raider"]
-    logs = logs_from(rows, payments=paid)
+    logs = logs_from(rows, payments=paid, accept=["gaps"])  # all churners leave on one day
     sessions = read_sessions(logs, Activities(), day(0), day(20))
     return outcomes_at(logs, sessions, early().saved.definition, day(10))
 
