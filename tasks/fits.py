@@ -31,15 +31,24 @@ class FitInputs:
 
 @stage(trains=True)
 def fit(
-    out: Path, inputs: FitInputs, test: StoredCohort, base: tuple[str, Path] | None, device: str
+    out: Path,
+    inputs: FitInputs,
+    test: StoredCohort,
+    base: tuple[str, Path] | None,
+    keep: bool,
+    device: str,
 ) -> None:
-    """`base` is the method and the folder of the fit that this one builds on."""
+    """`base` is the method and the folder of the fit that this one builds on.
+
+    With `keep`, the fitted method is saved beside its predictions, for others to build on.
+    """
     fold, context = inputs.fold(test), inputs.context(device)
     if base:
         files = {file.name: file.read_bytes() for file in (base[1] / "method").iterdir()}
         context = replace(context, base=Predictor.load(base[0], files).method)
     predictor = Predictor.fit(fold.training, context)
     fold.predict(predictor).save(out)
-    (out / "method").mkdir()
-    for name, content in predictor.save().items():
-        (out / "method" / name).write_bytes(content)
+    if keep:
+        (out / "method").mkdir()
+        for name, content in predictor.save().items():
+            (out / "method" / name).write_bytes(content)

@@ -53,8 +53,11 @@ class FlowExperiment(Experiment):
             base = self.rows[builds_on].method, job.folder
         inputs, test = self.inputs(plan), self.cohort(self.cutoff, plan.recipe.history)
         label = f"{self.game.name}: {label or name}, seed {seed}"
+        keep = any(row.builds_on == name for row in self.rows.values())
         device = {} if plan.recipe.sources.has_network else {"device": "cpu"}
-        return self.run.submit(fits.fit, label, inputs=inputs, test=test, base=base, **device)
+        return self.run.submit(
+            fits.fit, label, inputs=inputs, test=test, base=base, keep=keep, **device
+        )
 
     def inputs(self, plan: FitPlan) -> fits.FitInputs:
         """Waits for the training cohorts, and builds the test's meanwhile."""
