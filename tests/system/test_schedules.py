@@ -62,7 +62,8 @@ def test_a_change_beyond_noise_sets_off_an_automation(site):
             for minute in range(exported(player, day))
         ]
         (site.folder / "events.csv").write_text("\n".join(["who,at", *rows]))
-        (site.folder / "game.yaml").write_text("events: {path: events.csv, player: who, time: at}")
+        table = "{path: events.csv, player: who, time: at, accept: [gaps]}"
+        (site.folder / "game.yaml").write_text(f"events: {table}")
         return site.run("nightly", "game.yaml", "--seeds", 2, "--rows", "portrait").stdout
 
     def broken(player, day):
